@@ -1,0 +1,114 @@
+"""scenecaps's own records: JSON Lines, one record, or a JSON list of them."""
+
+import json
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from scenecaps.errors import ScenecapsError, explain
+from scenecaps.formats.files import explain_json, open_text
+from scenecaps.graph import SceneGraph
+
+logger = logging.getLogger(__name__)
+_NOT_BLANK = re.compile(r"\S")
+
+
+def read_records(path: str | PathLike[str]) -> Iterator[SceneGraph]:
+    """Yield the records of a file. The first bad one raises a ScenecapsError that gives its place."""
+    for _, record in scan_records(Path(path)):
+        if isinstance(record, ScenecapsError):
+            raise record
+        yield record
+
+
+def scan_records(path: Path) -> Iterator[tuple[str, SceneGraph | ScenecapsError]]:
+    """Yield each record's place in the file, with its graph or with what is wrong with it."""
+    warned: set[str] = set()
+    empty = True
+    with open_text(path) as text:
+        for position, value in _values(text):
+            empty = False
+            place = f"{path}, {position}"
+            if isinstance(value, ScenecapsError):
+                yield place, ScenecapsError(f"{place}: {value}")
+                continue
+            try:
+                graph = SceneGraph.model_validate(value)
+            except ValidationError as error:
+                yield place, ScenecapsError(f"{place}: {explain(error)}")
+                continue
+            for typed, meant in _misspelt_fields(graph):
+                if typed not in warned:
+                    warned.add(typed)
+                    logger.warning("%s: the field %r is not read; did you mean %r?", place, typed, meant)
+            yield place, graph
+    if empty:
+        raise ScenecapsError(f"{path}: holds no record")
+
+
+def _values(text: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
+    head = list(islice(lines, 2))
+    if not head:
+        return
+    # Looking at two lines lets a file go on after a damaged first record.
+    if not head[0][1].lstrip().startswith("[") and any(_is_whole_record(line) for _, line in head):
+        for number, line in chain(head, lines):
+            yield f"line {number}", _parse_line(line)
+    else:
+        yield from _document_values(list(chain(head, lines)))
+
+
+def _parse_line(line: str) -> Any:
+    try:
+        return json.loads(line.rstrip())
+    except json.JSONDecodeError as error:
+        return ScenecapsError(explain_json(error))
+    except (RecursionError, ValueError) as error:
+        return ScenecapsError(explain(error))
+
+
+def _is_whole_record(line: str) -> bool:
+    value = _parse_line(line)
+    return isinstance(value, dict) and ("objects" in value or "error" in value)
+
+
+def _document_values(lines: list[tuple[int, str]]) -> Iterator[tuple[str, Any]]:
+    """Indented records or lists of them, one after another."""
+    document = "".join(line for _, line in lines).rstrip()
+    decoder, end, records = json.JSONDecoder(), 0, 0
+    while start := _NOT_BLANK.search(document, end):
+        try:
+            value, end = decoder.raw_decode(document, start.start())
+        except json.JSONDecodeError as error:
+            yield f"line {lines[error.lineno - 1][0]}", ScenecapsError(explain_json(error))
+            return
+        except (RecursionError, ValueError) as error:
+            yield f"record {records + 1}", ScenecapsError(explain(error))
+            return
+        for record in value if isinstance(value, list) else [value]:
+            records += 1
+            yield f"record {records}", record
+
+
+def _misspelt_fields(graph: SceneGraph) -> Iterator[tuple[str, str]]:
+    """Unknown fields are kept, so "relationships" or "bbox" would otherwise be ignored in silence."""
+    parts: list[BaseModel] = [graph, *graph.objects, *graph.relations]
+    for part in parts:
+        for typed in part.model_extra or ():
+            meant = _similar_field(typed, tuple(type(part).model_fields))
+            if meant and meant not in part.model_fields_set:
+                yield typed, meant
+
+
+@lru_cache(maxsize=256)
+def _similar_field(typed: str, fields: tuple[str, ...]) -> str | None:
+    return next(iter(get_close_matches(typed.lower(), fields, n=1, cutoff=0.8)), None)

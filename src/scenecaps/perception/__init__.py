@@ -1,0 +1,1 @@
+"""Photos, and the frozen pretrained models that read them."""

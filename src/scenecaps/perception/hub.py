@@ -1,0 +1,129 @@
+"""Pretrained models: found in the Hugging Face cache, or downloaded once with a notice."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scenecaps.errors import ModelError, explain
+
+logger = logging.getLogger(__name__)
+
+DETECTOR = "facebook/detr-resnet-50"
+VISUAL_ENCODER = "facebook/dinov2-small"
+LABEL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class _Download:
+    purpose: str
+    megabytes: int
+    files: tuple[str, ...]
+
+
+_IMAGE_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
+_TEXT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+_DEFAULTS = {
+    DETECTOR: _Download("finds objects", 167, _IMAGE_FILES),
+    VISUAL_ENCODER: _Download("visual features", 88, _IMAGE_FILES),
+    LABEL_ENCODER: _Download("reads new labels", 91, _TEXT_FILES),
+}
+
+
+def cached_folder(name: str) -> Path | None:
+    """Where a model lies on this machine, if all of it does. Never touches the network."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(name).is_dir():
+        return Path(name)
+    files = _DEFAULTS[name].files if name in _DEFAULTS else _IMAGE_FILES[::2]
+    try:
+        found = [try_to_load_from_cache(name, file) for file in files]
+    except ValueError as error:
+        raise ModelError(f"{name}: neither a folder nor a model's name on the hub") from error
+    return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
+
+
+def download(*names: str) -> None:
+    """Fetch those of the models that are not on this machine yet."""
+    missing = [name for name in names if cached_folder(name) is None]
+    if not missing:
+        return
+    from huggingface_hub import constants, snapshot_download
+
+    logger.info("Downloading once, from Hugging Face to %s:", constants.HF_HUB_CACHE)
+    for name in missing:
+        known = _DEFAULTS.get(name)
+        logger.info("  %s%s", name, f" ({known.megabytes} MB, {known.purpose})" if known else "")
+    for name in missing:
+        files = _DEFAULTS[name].files if name in _DEFAULTS else ("*.json", "*.txt", "*.safetensors")
+        try:
+            with _quiet(progress_bars=sys.stderr.isatty()):
+                snapshot_download(name, allow_patterns=list(files))
+            cause = None if cached_folder(name) else "the hub is out of reach, or has no model.safetensors for it"
+        except Exception as error:  # the hub's HTTP client, and so its exceptions, change between releases
+            cause = _download_failure(error)
+        if cause:
+            raise ModelError(f"cannot download {name}: {cause}")
+
+
+def _download_failure(error: Exception) -> str:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status in (401, 403, 404):
+        return "it is no folder here, and the hub has no public model of that name"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {explain(error)}"
+    return "the hub is out of reach; the first run needs a network connection, later ones do not"
+
+
+def load_pretrained(name: str, model_class: str, preprocessor_class: str) -> tuple[Any, Any]:
+    """A frozen Transformers model and its preprocessor, by the names of their Auto classes."""
+    download(name)
+    folder = cached_folder(name)
+    assert folder is not None
+    try:
+        with _quiet(progress_bars=False):
+            import transformers
+
+            model, report = getattr(transformers, model_class).from_pretrained(
+                folder, local_files_only=True, use_safetensors=True, output_loading_info=True
+            )
+            preprocessor = getattr(transformers, preprocessor_class).from_pretrained(
+                folder, local_files_only=True
+            )
+    except Exception as error:  # a damaged file raises anything from OSError to SafetensorError
+        advice = "" if Path(name).is_dir() else f"; delete {folder.parents[1]} to download it again"
+        raise ModelError(f"{name}: cannot be loaded ({explain(error)}){advice}") from error
+    # Transformers fills absent layers with random numbers. Nothing here reads a pooler's output.
+    untrained = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+    if untrained:
+        raise ModelError(f"{name}: has no weights for {untrained[0]}, so it does not fit this job")
+    return model.eval().requires_grad_(False), preprocessor
+
+
+@contextmanager
+def _quiet(*, progress_bars: bool) -> Iterator[None]:
+    """Hold back the libraries' reports, and leave their settings as the calling program had them."""
+    from transformers.utils import logging as transformers_logging
+
+    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub", "timm")]
+    transformers_logging.get_verbosity()  # makes Transformers set its level now, not after ours
+    levels = [library.level for library in loggers]
+    for library in loggers:
+        library.setLevel(logging.CRITICAL)
+    hide_bars = not progress_bars and transformers_logging.is_progress_bar_enabled()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if hide_bars:
+                transformers_logging.disable_progress_bar()
+            yield
+    finally:
+        if hide_bars:
+            transformers_logging.enable_progress_bar()
+        for library, level in zip(loggers, levels, strict=True):
+            library.setLevel(level)
