@@ -14,8 +14,11 @@ from pydantic import (
     Field,
     FiniteFloat,
     StringConstraints,
+    ValidationError,
     model_validator,
 )
+
+from scenecaps.errors import ScenecapsError, explain
 
 RECORD_FORMAT = "scenecaps/1"
 
@@ -163,6 +166,16 @@ class SceneGraph(_Part):
                         "but no object has that id"
                     )
         return self
+
+    @classmethod
+    def from_record(cls, record: "dict[str, Any] | SceneGraph") -> Self:
+        """A checked graph that shares nothing with `record`. Raises ScenecapsError if it is not valid."""
+        if isinstance(record, SceneGraph):
+            record = record.model_dump(warnings=False)
+        try:
+            return cls.model_validate(record)
+        except ValidationError as error:
+            raise ScenecapsError(explain(error)) from error
 
     @property
     def size(self) -> tuple[int, int] | None:

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import chain, islice
@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from scenecaps.errors import ScenecapsError, explain
 from scenecaps.formats.files import explain_json, open_text
@@ -29,7 +29,7 @@ def read_records(path: str | PathLike[str]) -> Iterator[SceneGraph]:
         yield record
 
 
-def scan_records(path: Path) -> Iterator[tuple[str, SceneGraph | ScenecapsError]]:
+def scan_records(path: Path) -> Generator[tuple[str, SceneGraph | ScenecapsError], None, None]:
     """Yield each record's place in the file, with its graph or with what is wrong with it."""
     warned: set[str] = set()
     empty = True
@@ -41,9 +41,9 @@ def scan_records(path: Path) -> Iterator[tuple[str, SceneGraph | ScenecapsError]
                 yield place, ScenecapsError(f"{place}: {value}")
                 continue
             try:
-                graph = SceneGraph.model_validate(value)
-            except ValidationError as error:
-                yield place, ScenecapsError(f"{place}: {explain(error)}")
+                graph = SceneGraph.from_record(value)
+            except ScenecapsError as error:
+                yield place, ScenecapsError(f"{place}: {error}")
                 continue
             for typed, meant in _misspelt_fields(graph):
                 if typed not in warned:

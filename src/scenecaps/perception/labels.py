@@ -16,8 +16,8 @@ class LabelVectors:
 
     def __init__(self, encoder: str, labels: Sequence[str], vectors: Tensor) -> None:
         self._encoder = encoder
-
         self._vectors = dict(zip(labels, vectors.detach().cpu(), strict=True))
+        self.blank = torch.zeros(vectors.shape[1])
 
     def __getitem__(self, label: str) -> Tensor:
         if label not in self._vectors:

@@ -1,0 +1,3 @@
+from scenecaps.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""SG2Caps: captions written from the scene graph alone."""

@@ -1,0 +1,106 @@
+"""A trained SG2Caps, applied to scene graphs."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from scenecaps import model_folder
+from scenecaps.captions.assembly import COUNTS, CaptionGraph, GraphBatch, LabelRows, assemble
+from scenecaps.captions.network import Sg2Caps
+from scenecaps.captions.search import Rules, beam_search
+from scenecaps.captions.settings import CaptionSettings
+from scenecaps.captions.vocabulary import sentence
+from scenecaps.graph import SceneGraph
+from scenecaps.perception.labels import LabelVectors
+
+logger = logging.getLogger(__name__)
+
+NO_OBJECTS = "No objects were found."
+# A known label stands in for a new one only if their vectors' cosine reaches this.
+MIN_LIKENESS = 0.5
+MAX_LISTED = 5
+
+
+class Captioner:
+    def __init__(self, settings: CaptionSettings, network: Sg2Caps, fingerprint: str = "") -> None:
+        self.settings = settings
+        self.fingerprint = fingerprint
+        self._network = network.eval()
+        self._rows = LabelRows(settings)
+        self._rules = Rules(settings)
+        self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
+        self._known = {
+            "object": settings.objects,
+            "predicate": settings.predicates,
+            "attribute": [label for label in settings.attributes if label not in COUNTS],
+        }
+        self._readings: dict[tuple[str, str], str | None] = {("attribute", count): count for count in COUNTS}
+
+    @classmethod
+    def load(cls, folder: Path | None, device: torch.device) -> "Captioner":
+        stored = model_folder.read_part(model_folder.folder_of("captions", folder), "captions", CaptionSettings)
+        network = Sg2Caps(stored.settings)
+        stored.load_into(network)
+        return cls(stored.settings, network.to(device), stored.fingerprint)
+
+    def captions(self, graphs: Sequence[SceneGraph], beam_size: int | None = None) -> list[str]:
+        assembled = [assemble(graph, self.settings.assembly) for graph in graphs]
+        readable = [self._in_known_labels(graph) for graph in assembled]
+        decoded = iter(self._decode([graph for graph in readable if graph.nodes], beam_size))
+        return [
+            (next(decoded) if known.nodes else None) or _listing(graph)
+            for graph, known in zip(assembled, readable, strict=True)
+        ]
+
+    @torch.inference_mode()
+    def _decode(self, graphs: Sequence[CaptionGraph], beam_size: int | None) -> list[str | None]:
+        if not graphs:
+            return []
+        search = self.settings.search
+        batch = GraphBatch.of(graphs, self._rows).to(self._network.label_vectors.device)
+        nodes, real = self._network.encoder(batch)
+        width = beam_size or search.beam_size
+        captions = beam_search(
+            self._network.decoder, nodes, real, self._rules, width, search.max_words, search.length_penalty
+        )
+        return [sentence([self.settings.words[word] for word in caption]) if caption else None for caption in captions]
+
+    def _in_known_labels(self, graph: CaptionGraph) -> CaptionGraph:
+        """Swap each new label for a known one that means much the same, or else leave its part out."""
+        positions: dict[int, int] = {}
+        nodes = []
+        for position, node in enumerate(graph.nodes):
+            if label := self._read("object", node.label):
+                positions[position] = len(nodes)
+                attributes = (self._read("attribute", attribute) for attribute in node.attributes)
+                nodes.append(replace(node, label=label, attributes=tuple(filter(None, attributes))))
+        edges = tuple(
+            (positions[subject], known, positions[object_])
+            for subject, predicate, object_ in graph.edges
+            if subject in positions and object_ in positions and (known := self._read("predicate", predicate))
+        )
+        return CaptionGraph(tuple(nodes), edges)
+
+    def _read(self, role: str, label: str) -> str | None:
+        if (role, label) not in self._readings:
+            known = self._known[role]
+            reading = label if label in known else None
+            if reading is None:
+                nearest, likeness = self._vectors.nearest(label, known) if known else (None, 0.0)
+                reading = nearest if likeness >= MIN_LIKENESS else None
+                outcome = f"reads it as {reading!r}" if reading else "leaves it out"
+                logger.warning("the captioner does not know the %s %r, and %s", role, label, outcome)
+            self._readings[role, label] = reading
+        return self._readings[role, label]
+
+
+def _listing(graph: CaptionGraph) -> str:
+    """What can be said when the network has nothing to read. It would invent a scene."""
+    labels = list(dict.fromkeys(node.label for node in graph.nodes if any(map(str.isalnum, node.label))))
+    if not labels:
+        return NO_OBJECTS
+    *others, last = (f"{'an' if label[0] in 'aeiou' else 'a'} {label}" for label in labels[:MAX_LISTED])
+    return f"A picture of {', '.join(others)}{' and ' if others else ''}{last}."

@@ -1,0 +1,1 @@
+"""The scenecaps command. Thin: it parses, calls and prints."""

@@ -1,0 +1,164 @@
+"""The commands and their options."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import scenecaps
+from scenecaps.cli import console
+from scenecaps.cli.output import Output
+from scenecaps.cli.records import transform_records
+from scenecaps.errors import ScenecapsError, explain
+
+EXAMPLE = Path(scenecaps.__file__).parent / "example" / "coffee.jpg"
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Graphs = Annotated[
+    Path, typer.Argument(metavar="GRAPHS", help="A file of records (JSON or JSON Lines), or - for standard input.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print records, one a line.")]
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write records to this file.")]
+Model = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="A trained model; parts that it lacks come from the shipped one.")
+]
+Device = Annotated[str, typer.Option(metavar="NAME", help="A PyTorch device, such as cpu or cuda.")]
+BeamSize = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, max=50, help="Captions that the search keeps; 1 is greedy search."),
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"scenecaps {scenecaps.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn a photo into a scene graph, and write its caption from that graph.
+
+    Try: scenecaps describe --example --draw drawings
+    """
+
+
+@app.command()
+def describe(
+    photos: Annotated[list[str] | None, typer.Argument(metavar="PHOTO|FOLDER...", show_default=False)] = None,
+    example: Annotated[bool, typer.Option("--example", help="Describe a bundled photo.")] = False,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write a picture of each photo's boxes and graph here.")
+    ] = None,
+    as_json: AsJson = False,
+    out: Out = None,
+    model: Model = None,
+    device: Device = "cpu",
+    detector: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FOLDER", help="Another Transformers object detector than facebook/detr-resnet-50."),
+    ] = None,
+    beam_size: BeamSize = None,
+) -> None:
+    """Photo to scene graph and caption."""
+    from scenecaps.cli.photos import describe_photos
+
+    names = [*([str(EXAMPLE)] if example else []), *(photos or [])]
+    if not names:
+        raise typer.BadParameter("name a photo or a folder, or use --example")
+    with Output(as_json, out) as output:
+        describe_photos(
+            names, lambda: scenecaps.load(model, device=device, detector=detector, beam_size=beam_size), output, draw
+        )
+
+
+@app.command()
+def relate(
+    graphs: Graphs,
+    photos: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", exists=True, file_okay=False, help="Where relative photo paths start."),
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(metavar="K", min=1, help="For benchmarks: only the K best triplets, with no clean-up."),
+    ] = None,
+    all_predicates: Annotated[
+        bool, typer.Option("--all-predicates", help="With --top, let a pair have several predicates.")
+    ] = False,
+    as_json: AsJson = False,
+    out: Out = None,
+    model: Model = None,
+    device: Device = "cpu",
+) -> None:
+    """Predict the relations between a graph's objects.
+
+    Objects, and whatever has no score, are kept. The rest is predicted afresh.
+    """
+    if all_predicates and top is None:
+        raise typer.BadParameter("--all-predicates needs --top")
+    with Output(as_json, out, source=graphs) as output:
+        transform_records(
+            graphs,
+            lambda: scenecaps.load(model, device=device),
+            lambda describer, batch: [
+                describer.relate(graph, photos=photos, top=top, all_predicates=all_predicates) for graph in batch
+            ],
+            output,
+            batch_size=1,
+        )
+
+
+@app.command()
+def caption(
+    graphs: Graphs,
+    as_json: AsJson = False,
+    out: Out = None,
+    model: Model = None,
+    device: Device = "cpu",
+    beam_size: BeamSize = None,
+) -> None:
+    """Graph to caption. No photo is read."""
+    with Output(as_json, out, source=graphs) as output:
+        transform_records(
+            graphs,
+            lambda: scenecaps.load(model, device=device, beam_size=beam_size),
+            lambda describer, batch: describer.caption_all(batch),
+            output,
+            batch_size=64,
+        )
+
+
+@app.command()
+def train(
+    recipe: Annotated[Path, typer.Argument(metavar="RECIPE", help="A TOML recipe.")],
+    data: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the recipe's paths start.")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="The model folder to write.")],
+) -> None:
+    """Train a part of the model. The same command resumes an interrupted run."""
+    if find_spec("accelerate") is None:
+        raise ScenecapsError('training needs the "train" extra: run pip install ".[train]" in the repository')
+    from scenecaps.training.recipe import read_recipe
+
+    checked = read_recipe(recipe)
+    from scenecaps.training import run  # slow to import, so a bad recipe is reported first
+
+    run.train(checked, data, out)
+
+
+def main() -> None:
+    console.set_up()
+    try:
+        app(prog_name="scenecaps")
+    except ScenecapsError as error:
+        console.error(str(error))
+        raise SystemExit(1) from None
+    except OSError as error:
+        console.error(f"{error.filename or 'output'}: {explain(error)}")
+        raise SystemExit(1) from None

@@ -1,0 +1,1 @@
+"""CAPSGG: capsule networks that predict the relations between objects."""

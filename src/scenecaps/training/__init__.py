@@ -1,0 +1,1 @@
+"""One training loop for every part. Needs the `train` extra."""

@@ -1,0 +1,56 @@
+"""Checkpoints: weights, optimiser state and step in one safetensors file, so nothing is unpickled."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from scenecaps.errors import ScenecapsError, explain
+from scenecaps.formats.files import replacing
+
+CHECKPOINT_FORMAT = "scenecaps-checkpoint/1"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    run: str  # a digest of the recipe and data; another run's checkpoint is refused
+
+    def save(self, network: nn.Module, optimizer: Optimizer, step: int) -> None:
+        tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
+        for parameter, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer/{parameter}/{name}": value for name, value in state.items()}
+        metadata = {"format": CHECKPOINT_FORMAT, "run": self.run, "step": str(step)}
+        data = safetensors.torch.save({name: value.cpu().contiguous() for name, value in tensors.items()}, metadata)
+        with replacing(self.path) as scratch:
+            scratch.write_bytes(data)
+
+    def restore(self, network: nn.Module, optimizer: Optimizer) -> int:
+        """Load the checkpoint if there is one, and return the number of steps already taken."""
+        if not self.path.exists():
+            return 0
+        try:
+            with safe_open(self.path, "pt") as file:
+                metadata = file.metadata() or {}
+            tensors = safetensors.torch.load(self.path.read_bytes())
+        except (OSError, SafetensorError) as error:
+            raise ScenecapsError(f"{self.path}: damaged ({explain(error)}); delete it to start again") from error
+        if (version := metadata.get("format")) != CHECKPOINT_FORMAT:
+            raise ScenecapsError(f"{self.path}: this release reads {CHECKPOINT_FORMAT!r}, not {version!r}")
+        if metadata.get("run") != self.run:
+            raise ScenecapsError(f"{self.path}: comes from another recipe or other data; choose another --out")
+        weights: dict[str, Tensor] = {}
+        states: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in tensors.items():
+            kind, *names = key.split("/")
+            if kind == "network":
+                weights[names[0]] = tensor
+            else:
+                states[int(names[0])][names[1]] = tensor
+        network.load_state_dict(weights)
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": dict(states)})
+        return int(metadata["step"])

@@ -1,0 +1,116 @@
+"""The training loop that every part shares."""
+
+import logging
+import math
+import random
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+
+from scenecaps.errors import ScenecapsError
+from scenecaps.model_folder import Settings
+from scenecaps.training.checkpoints import Checkpoint
+from scenecaps.training.progress import progress_bar
+from scenecaps.training.recipe import Schedule
+
+logger = logging.getLogger(__name__)
+
+Total = Callable[[Tensor], Tensor]  # adds a tensor up over the processes
+
+
+class Task(Protocol):
+    """One part's network, examples and loss."""
+
+    @property
+    def network(self) -> nn.Module: ...
+    @property
+    def settings(self) -> Settings: ...
+    @property
+    def train(self) -> Sequence[Any]: ...
+    @property
+    def validation(self) -> Sequence[Any]: ...
+
+    def batches(self, examples: Sequence[Any], size: int, rng: random.Random) -> list[Sequence[Any]]:
+        """Shuffled batches; their number must not depend on `rng`."""
+
+    def loss(self, network: nn.Module, examples: Sequence[Any], seeds: Sequence[int], total: Total) -> Tensor:
+        """This process's part of the batch's loss. An example's random choices come from its seed."""
+
+
+def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, accelerator: Accelerator) -> None:
+    """Train to the end of the schedule, from the checkpoint if there is one."""
+    network = task.network.to(accelerator.device)
+    optimizer = _optimizer(network, schedule)
+    done = checkpoint.restore(network, optimizer)
+    parallel, optimizer = accelerator.prepare(network, optimizer)
+    steps_an_epoch = len(task.batches(task.train, schedule.batch_size, random.Random(0)))
+    steps = schedule.epochs * steps_an_epoch
+    if done:
+        logger.info("Resuming after step %d of %d", done, steps)
+
+    with progress_bar(show=accelerator.is_main_process) as bar:
+        progress = bar.add_task("Training", total=steps, completed=done)
+        for epoch in range(done // steps_an_epoch, schedule.epochs):
+            parallel.train()
+            losses = []
+            batches = task.batches(task.train, schedule.batch_size, random.Random(f"{schedule.seed}/{epoch}"))
+            for batch in batches[done % steps_an_epoch :]:
+                for group in optimizer.param_groups:
+                    group["lr"] = schedule.learning_rate * rate_factor(done, steps, schedule.warmup_share)
+                # Each step has its own seed, so a resumed run equals an unbroken one.
+                loss = batch_loss(task, parallel, batch, f"{schedule.seed}/{epoch}/{done}", accelerator)
+                # Gradients are averaged over the processes, but their losses are parts of a sum.
+                accelerator.backward(loss * accelerator.num_processes)
+                norm = accelerator.clip_grad_norm_(parallel.parameters(), schedule.max_gradient_norm)
+                losses.append(accelerator.reduce(loss.detach(), "sum").item())
+                if not math.isfinite(losses[-1] + float(norm)):
+                    kept = f"; {checkpoint.path} holds the last good one" if checkpoint.path.exists() else ""
+                    raise ScenecapsError(f"the loss is not finite at step {done + 1}{kept}")
+                optimizer.step()
+                optimizer.zero_grad()
+                done += 1
+                bar.update(progress, advance=1, description=f"Epoch {epoch + 1}, loss {losses[-1]:.4f}")
+                due = done % schedule.checkpoint_steps == 0 or done % steps_an_epoch == 0
+                if due and accelerator.is_main_process:
+                    checkpoint.save(network, optimizer, done)
+            report = f"Epoch {epoch + 1} of {schedule.epochs}: loss {sum(losses) / len(losses):.4f}"
+            if task.validation:
+                report += f", validation loss {_validate(task, schedule, accelerator):.4f}"
+            logger.info(report)
+
+
+def rate_factor(step: int, steps: int, warmup_share: float) -> float:
+    """A linear warm-up, then a cosine down to zero."""
+    warmup = min(1.0, (step + 1) / max(warmup_share * steps, 1))
+    return warmup * (1 + math.cos(math.pi * step / steps)) / 2
+
+
+def batch_loss(task: Task, network: nn.Module, batch: Sequence[Any], seed: str, accelerator: Accelerator) -> Tensor:
+    """This process's part of the loss. The examples' seeds are the same for any number of processes."""
+    rng = random.Random(seed)
+    seeds = [rng.getrandbits(62) for _ in batch]
+    torch.manual_seed(rng.getrandbits(62) + accelerator.process_index)
+    # A process with no example of its own repeats one at no weight, since all must join the backward pass.
+    weight = int(accelerator.process_index < len(batch))
+    mine = slice(accelerator.process_index * weight, None, accelerator.num_processes)
+    return weight * task.loss(
+        network, batch[mine], seeds[mine], lambda counts: accelerator.reduce(counts * weight, "sum")
+    )
+
+
+@torch.no_grad()
+def _validate(task: Task, schedule: Schedule, accelerator: Accelerator) -> float:
+    network = task.network.eval()
+    batches = task.batches(task.validation, schedule.batch_size, random.Random(0))
+    losses = [batch_loss(task, network, batch, "validation", accelerator) for batch in batches]
+    return accelerator.reduce(torch.stack(losses).mean(), "sum").item()
+
+
+def _optimizer(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+    rate, decay = schedule.learning_rate, schedule.weight_decay
+    if schedule.optimizer == "sgd":
+        return torch.optim.SGD(network.parameters(), rate, momentum=0.9, weight_decay=decay)
+    return torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)

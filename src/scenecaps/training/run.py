@@ -1,0 +1,63 @@
+"""From a recipe and a data folder to a model folder."""
+
+import logging
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+
+from scenecaps import model_folder
+from scenecaps.errors import ScenecapsError, explain
+from scenecaps.training.caption_task import CaptionTask
+from scenecaps.training.checkpoints import Checkpoint
+from scenecaps.training.data import read_data
+from scenecaps.training.loop import Task, fit
+from scenecaps.training.recipe import Recipe, RelationRecipe
+from scenecaps.training.relation_task import RelationTask
+
+logger = logging.getLogger(__name__)
+
+
+def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
+    """Train the recipe's part into `out`, going on from its checkpoint there if there is one."""
+    checkpoint_path = out / "checkpoints" / f"{recipe.part}.safetensors"
+    if model_folder.has_part(out, recipe.part) and not checkpoint_path.exists():
+        raise ScenecapsError(f"{out}: already holds a {recipe.part} model; choose another --out")
+    if not data_folder.is_dir():
+        raise ScenecapsError(f"{data_folder}: no such data folder")
+    training, validation = read_data(recipe.data, data_folder)
+    try:
+        checkpoint_path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ScenecapsError(f"{out}: cannot be written: {explain(error)}") from error
+
+    accelerator = Accelerator(
+        cpu=not torch.accelerator.is_available(),  # CPU processes join up only when this is said
+        mixed_precision="bf16" if recipe.training.bf16 and _has_bf16() else "no",
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+    )
+    if not accelerator.is_main_process:
+        logging.getLogger("scenecaps").setLevel(logging.ERROR)
+    task: Task
+    with accelerator.main_process_first():  # the others then find the cache filled
+        if isinstance(recipe, RelationRecipe):
+            task = RelationTask(recipe, training, validation, data_folder, accelerator.device)
+        else:
+            task = CaptionTask(recipe, training, validation, data_folder, out, accelerator.device)
+    parameters = sum(parameter.numel() for parameter in task.network.parameters())
+    logger.info("Training %s parameters on %s examples", f"{parameters:,}", f"{len(task.train):,}")
+
+    # Only the keys that the recipe sets count, so that a later release's new keys do not block a resume.
+    run = [recipe.model_dump(mode="json", exclude_unset=True), [sample.graph.to_json() for sample in training]]
+    fit(task, recipe.training, Checkpoint(checkpoint_path, model_folder.digest(run)), accelerator)
+    if accelerator.is_main_process:
+        model_folder.save_part(out, recipe.part, task.settings, task.network)
+        logger.info("Wrote the %s model to %s", recipe.part, out)
+    accelerator.end_training()
+
+
+def _has_bf16() -> bool:
+    """Emulated bf16 is many times slower than float32."""
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return not torch.accelerator.is_available() and torch.cpu._is_avx512_bf16_supported()
