@@ -145,7 +145,9 @@ class SceneGraph(_Part):
         if not isinstance(objects, list):
             return record
         objects = list(map(_text_means("label"), objects))
-        taken = {str(item.get("id") if isinstance(item, dict) else getattr(item, "id", "")) for item in objects}
+        taken = {
+            str(item.get("id") if isinstance(item, dict) else getattr(item, "id", "")) for item in objects
+        }
         free_ids = (number for number in count() if str(number) not in taken)
         numbered = [
             item | {"id": next(free_ids)} if isinstance(item, dict) and item.get("id") is None else item

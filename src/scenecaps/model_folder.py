@@ -63,7 +63,9 @@ def check_folder(folder: Path) -> None:
 
 def save_part(folder: Path, part: str, settings: Settings, network: nn.Module) -> None:
     # Half precision halves the files; the networks still compute in float32.
-    weights = {name: tensor.detach().cpu().half().contiguous() for name, tensor in network.state_dict().items()}
+    weights = {
+        name: tensor.detach().cpu().half().contiguous() for name, tensor in network.state_dict().items()
+    }
     data = safetensors.torch.save(weights)
     description = {
         "format": MODEL_FORMAT,

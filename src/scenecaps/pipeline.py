@@ -47,7 +47,12 @@ class Describer:
         self._relations = RelationPredictor.load(folder, self._device)
         self._captioner = Captioner.load(folder, self._device)
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
-        parts = [self._relations.fingerprint, self._captioner.fingerprint, self._detector_name, self._beam_size]
+        parts = [
+            self._relations.fingerprint,
+            self._captioner.fingerprint,
+            self._detector_name,
+            self._beam_size,
+        ]
         self._fingerprint = model_folder.digest(parts)[:8]
 
     def describe(self, photo: PhotoSource) -> SceneGraph:
@@ -83,7 +88,9 @@ class Describer:
             raise ScenecapsError("`top` must be at least 1, and `all_predicates` needs it")
         related = self._checked_copy(graph)
         if len(related.objects) > MAX_OBJECTS:
-            raise ScenecapsError(f"the graph has {len(related.objects)} objects, and the limit is {MAX_OBJECTS}")
+            raise ScenecapsError(
+                f"the graph has {len(related.objects)} objects, and the limit is {MAX_OBJECTS}"
+            )
         require_labels(related)
         related.relations = [edge for edge in related.relations if edge.score is None]
         related.setting = [tag for tag in related.setting if tag.score is None]
@@ -122,7 +129,10 @@ class Describer:
         return copy
 
     def _needs_photo(self, graph: SceneGraph) -> bool:
-        return bool(self._relations.settings.visual_size) and sum(item.box is not None for item in graph.objects) > 1
+        return (
+            bool(self._relations.settings.visual_size)
+            and sum(item.box is not None for item in graph.objects) > 1
+        )
 
     def _named_photo(self, graph: SceneGraph, folder: str | PathLike[str] | None) -> Image.Image | None:
         lacks_size = graph.size is None and any(item.box for item in graph.objects)

@@ -32,7 +32,9 @@ def lstm_cell(weight, bias):
 def test_the_decoder_equals_eqs_5_to_7_written_with_pytorchs_lstm():
     decoder, nodes, words = make_decoder(0), torch.randn(3, 8), torch.tensor([0, 2, 3, 5])
     from_language, recurrent = decoder.gates_from_state.weight.chunk(2, dim=1)
-    weight = torch.cat([from_language, decoder.gates_from_graph.weight, decoder.gates_from_word.weight, recurrent], 1)
+    weight = torch.cat(
+        [from_language, decoder.gates_from_graph.weight, decoder.gates_from_word.weight, recurrent], 1
+    )
     attention_lstm = lstm_cell(weight, decoder.gates_from_graph.bias)
     language_lstm = lstm_cell(decoder.language_gates.weight, decoder.language_gates.bias)
     first = second = (torch.zeros(8), torch.zeros(8))
@@ -49,11 +51,15 @@ def test_the_decoder_equals_eqs_5_to_7_written_with_pytorchs_lstm():
 
 
 def log_probabilities(decoder, nodes, caption):
-    return decoder(nodes, torch.ones(1, 3, dtype=torch.bool), torch.tensor([[BOUNDARY, *caption]]))[0].log_softmax(1)
+    return decoder(nodes, torch.ones(1, 3, dtype=torch.bool), torch.tensor([[BOUNDARY, *caption]]))[
+        0
+    ].log_softmax(1)
 
 
 def search(decoder, nodes, width, max_words):
-    return beam_search(decoder, nodes, torch.ones(len(nodes), 3, dtype=torch.bool), RULES, width, max_words, 0)
+    return beam_search(
+        decoder, nodes, torch.ones(len(nodes), 3, dtype=torch.bool), RULES, width, max_words, 0
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -100,7 +106,14 @@ def test_a_decoder_that_loves_unk_and_never_ends_still_finishes_without_a_loop(w
 
 
 def test_tokenize():
-    assert tokenize("A man's black-and-white Café,\n2 dogs.") == ["a", "man's", "black-and-white", "café", "2", "dogs"]
+    assert tokenize("A man's black-and-white Café,\n2 dogs.") == [
+        "a",
+        "man's",
+        "black-and-white",
+        "café",
+        "2",
+        "dogs",
+    ]
 
 
 def test_a_cut_off_training_caption_does_not_make_a_closing_word():

@@ -25,7 +25,9 @@ def test_primary_capsules_are_linear_then_leaky_relu_then_squash():
     layer.linear.weight.data = torch.tensor([[3.0], [4.0], [-5.0], [0.0]])
     layer.linear.bias.data.zero_()
     # The second capsule is (-1, 0) after the leak of 0.2, and 1 - exp(-1) = 0.632121.
-    assert layer(torch.ones(1, 1)).flatten().tolist() == pytest.approx([0.595957, 0.794610, -0.632121, 0], abs=1e-6)
+    assert layer(torch.ones(1, 1)).flatten().tolist() == pytest.approx(
+        [0.595957, 0.794610, -0.632121, 0], abs=1e-6
+    )
 
 
 def test_routing_of_a_case_worked_by_hand():
@@ -85,5 +87,7 @@ def test_a_predicate_absent_from_the_batch_is_no_group():
 
 def test_parts_of_a_split_batch_add_up_to_its_loss():
     sizes = torch.tensor([3, 1])
-    parts = [group_loss(LENGTHS[rows], TARGETS[rows], LossSettings(), sizes) for rows in (slice(2), slice(2, 4))]
+    parts = [
+        group_loss(LENGTHS[rows], TARGETS[rows], LossSettings(), sizes) for rows in (slice(2), slice(2, 4))
+    ]
     assert sum(parts).item() == pytest.approx((0.046 / 3 + 0.2875) / 2)

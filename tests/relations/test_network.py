@@ -48,14 +48,23 @@ def test_fusion():
 )
 def test_roi_pooling_weighs_patches_by_area(box, expected):
     grid = torch.tensor([[1.0, 2], [3, 4]]).unsqueeze(2)
-    assert pool_boxes(grid, torch.tensor([box], dtype=torch.float32)).item() == pytest.approx(expected, abs=1e-3)
+    assert pool_boxes(grid, torch.tensor([box], dtype=torch.float32)).item() == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 def make_network(**options):
     torch.manual_seed(0)
-    architecture = Architecture(entity_width=16, entity_heads=2, entity_inner_width=16, primary_capsules=2, **options)
+    architecture = Architecture(
+        entity_width=16, entity_heads=2, entity_inner_width=16, primary_capsules=2, **options
+    )
     settings = RelationSettings(
-        network=architecture, output=Output(), predicates=["on", "by"], labels=["a"], label_size=6, visual_size=5
+        network=architecture,
+        output=Output(),
+        predicates=["on", "by"],
+        labels=["a"],
+        label_size=6,
+        visual_size=5,
     )
     return Capsgg(settings).eval()
 

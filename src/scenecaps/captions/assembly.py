@@ -45,7 +45,10 @@ def assemble(graph: SceneGraph, limits: Assembly) -> CaptionGraph:
             by_label.setdefault(labels[item.id], []).append(item)
     # Every label gets a node before any gets its second.
     chosen = [
-        group[rank] for rank in range(limits.max_of_a_label) for group in by_label.values() if rank < len(group)
+        group[rank]
+        for rank in range(limits.max_of_a_label)
+        for group in by_label.values()
+        if rank < len(group)
     ][: limits.max_objects]
 
     nodes = tuple(
@@ -103,7 +106,9 @@ class GraphBatch:
                 if predicate in rows.predicates
             ]
             first_edge = len(nodes) + len(relations)
-            layout.append([*range(first, first + len(graph.nodes)), *range(first_edge, first_edge + len(edges))])
+            layout.append(
+                [*range(first, first + len(graph.nodes)), *range(first_edge, first_edge + len(edges))]
+            )
             relations += edges
             first += len(graph.nodes)
         attributes = [
@@ -115,7 +120,9 @@ class GraphBatch:
         most = max(map(len, layout))
         return cls(
             objects=torch.tensor([rows.objects[node.label] for node in nodes]),
-            boxes=torch.tensor([(*node.box, boxes.area(node.box), 1.0) if node.box else (0.0,) * 6 for node in nodes]),
+            boxes=torch.tensor(
+                [(*node.box, boxes.area(node.box), 1.0) if node.box else (0.0,) * 6 for node in nodes]
+            ),
             attributes=torch.tensor(attributes, dtype=torch.long).view(-1, 2),
             relations=torch.tensor(relations, dtype=torch.long).view(-1, 3),
             layout=torch.tensor([positions + [-1] * (most - len(positions)) for positions in layout]),

@@ -8,12 +8,12 @@ from pathlib import Path
 import torch
 
 from scenecaps import model_folder
-from scenecaps.captions.assembly import COUNTS, CaptionGraph, GraphBatch, LabelRows, assemble
+from scenecaps.captions.assembly import COUNTS, CaptionGraph, GraphBatch, LabelRows, Node, assemble
 from scenecaps.captions.network import Sg2Caps
 from scenecaps.captions.search import Rules, beam_search
 from scenecaps.captions.settings import CaptionSettings
 from scenecaps.captions.vocabulary import sentence
-from scenecaps.graph import SceneGraph
+from scenecaps.graph import SceneGraph, plain_label
 from scenecaps.perception.labels import LabelVectors
 
 logger = logging.getLogger(__name__)
@@ -38,10 +38,13 @@ class Captioner:
             "attribute": [label for label in settings.attributes if label not in COUNTS],
         }
         self._readings: dict[tuple[str, str], str | None] = {("attribute", count): count for count in COUNTS}
+        self._warned: set[tuple[str, str]] = set()
 
     @classmethod
     def load(cls, folder: Path | None, device: torch.device) -> "Captioner":
-        stored = model_folder.read_part(model_folder.folder_of("captions", folder), "captions", CaptionSettings)
+        stored = model_folder.read_part(
+            model_folder.folder_of("captions", folder), "captions", CaptionSettings
+        )
         network = Sg2Caps(stored.settings)
         stored.load_into(network)
         return cls(stored.settings, network.to(device), stored.fingerprint)
@@ -49,6 +52,8 @@ class Captioner:
     def captions(self, graphs: Sequence[SceneGraph], beam_size: int | None = None) -> list[str]:
         assembled = [assemble(graph, self.settings.assembly) for graph in graphs]
         readable = [self._in_known_labels(graph) for graph in assembled]
+        for graph in graphs:
+            self._warn_of_new_labels(graph)
         decoded = iter(self._decode([graph for graph in readable if graph.nodes], beam_size))
         return [
             (next(decoded) if known.nodes else None) or _listing(graph)
@@ -66,12 +71,15 @@ class Captioner:
         captions = beam_search(
             self._network.decoder, nodes, real, self._rules, width, search.max_words, search.length_penalty
         )
-        return [sentence([self.settings.words[word] for word in caption]) if caption else None for caption in captions]
+        return [
+            sentence([self.settings.words[word] for word in caption]) if caption else None
+            for caption in captions
+        ]
 
     def _in_known_labels(self, graph: CaptionGraph) -> CaptionGraph:
         """Swap each new label for a known one that means much the same, or else leave its part out."""
         positions: dict[int, int] = {}
-        nodes = []
+        nodes: list[Node] = []
         for position, node in enumerate(graph.nodes):
             if label := self._read("object", node.label):
                 positions[position] = len(nodes)
@@ -84,6 +92,20 @@ class Captioner:
         )
         return CaptionGraph(tuple(nodes), edges)
 
+    def _warn_of_new_labels(self, graph: SceneGraph) -> None:
+        """Once a label, and not for a predicate that the relation model chose: nobody can act on that."""
+        labels = [
+            *(("object", item.label) for item in graph.objects if item.label),
+            *(("attribute", tag.label) for item in graph.objects for tag in item.attributes),
+            *(("predicate", edge.predicate) for edge in graph.relations if edge.source is None),
+        ]
+        for role, label in ((role, plain_label(label)) for role, label in labels):
+            reading = self._readings.get((role, label), label)
+            if reading != label and (role, label) not in self._warned:
+                self._warned.add((role, label))
+                outcome = f"reads it as {reading!r}" if reading else "leaves it out"
+                logger.warning("the captioner does not know the %s %r, and %s", role, label, outcome)
+
     def _read(self, role: str, label: str) -> str | None:
         if (role, label) not in self._readings:
             known = self._known[role]
@@ -91,8 +113,6 @@ class Captioner:
             if reading is None:
                 nearest, likeness = self._vectors.nearest(label, known) if known else (None, 0.0)
                 reading = nearest if likeness >= MIN_LIKENESS else None
-                outcome = f"reads it as {reading!r}" if reading else "leaves it out"
-                logger.warning("the captioner does not know the %s %r, and %s", role, label, outcome)
             self._readings[role, label] = reading
         return self._readings[role, label]
 

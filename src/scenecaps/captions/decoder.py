@@ -37,7 +37,7 @@ class Decoder(nn.Module):
     def __init__(self, words: int, width: int, attention_width: int, dropout: float) -> None:
         super().__init__()
         self.embed_word = nn.Sequential(nn.Embedding(words, width), nn.ReLU(), nn.Dropout(dropout))
-        # Eq. 5's input has three parts. Two do not depend on the state, so they are projected outside the loop.
+        # Two of Eq. 5's three inputs do not depend on the state, so they are projected outside the loop.
         self.gates_from_graph = nn.Linear(width, 4 * width)
         self.gates_from_word = nn.Linear(width, 4 * width, bias=False)
         self.gates_from_state = nn.Linear(2 * width, 4 * width, bias=False)
@@ -50,7 +50,9 @@ class Decoder(nn.Module):
     def start(self, nodes: Tensor, real: Tensor) -> tuple[Memory, State]:
         mean = nodes.sum(dim=1) / real.sum(dim=1, keepdim=True)
         zero = torch.zeros_like(mean)
-        return Memory(nodes, self.key(nodes), real, self.gates_from_graph(mean)), State(zero, zero, zero, zero)
+        return Memory(nodes, self.key(nodes), real, self.gates_from_graph(mean)), State(
+            zero, zero, zero, zero
+        )
 
     def step(self, word_gates: Tensor, memory: Memory, state: State) -> State:
         previous = torch.cat([state.language_hidden, state.attention_hidden], dim=1)

@@ -15,7 +15,9 @@ def _convolution(inputs: int, width: int, dropout: float) -> nn.Sequential:
 
 def _mean_by(owners: Tensor, messages: Tensor, count: int) -> Tensor:
     """Each owner's mean message, [count, D], or zero if it has none."""
-    sums = torch.zeros(count, messages.shape[1], device=messages.device).index_add(0, owners, messages.float())
+    sums = torch.zeros(count, messages.shape[1], device=messages.device).index_add(
+        0, owners, messages.float()
+    )
     counts = torch.bincount(owners, minlength=count).unsqueeze(1)
     return sums / counts.clamp(min=1)
 
@@ -40,7 +42,9 @@ class GraphEncoder(nn.Module):
     def attribute_embeddings(self, e_o: Tensor, attributes: Tensor) -> Tensor:
         """Eq. 2, [O, D]."""
         owner, attribute = attributes.T
-        return _mean_by(owner, self.g_a(torch.cat([e_o[owner], self.embed_label(attribute)], dim=1)), len(e_o))
+        return _mean_by(
+            owner, self.g_a(torch.cat([e_o[owner], self.embed_label(attribute)], dim=1)), len(e_o)
+        )
 
     def box_embeddings(self, e_o: Tensor, boxes: Tensor) -> Tensor:
         """Eq. 3, [O, D]."""

@@ -31,14 +31,18 @@ class Rules:
     def banned(self, caption: Sequence[int]) -> list[int]:
         banned = [UNKNOWN, *caption[-1:], *(word for word in caption if word not in self._repeatable)]
         # No three words come twice.
-        banned += [
-            caption[end] for end in range(2, len(caption)) if caption[end - 2 : end] == caption[-2:]
-        ]
+        banned += [caption[end] for end in range(2, len(caption)) if caption[end - 2 : end] == caption[-2:]]
         return banned if self.may_end(caption) else [*banned, BOUNDARY]
 
 
 def beam_search(
-    decoder: Decoder, nodes: Tensor, real: Tensor, rules: Rules, width: int, max_words: int, length_penalty: float
+    decoder: Decoder,
+    nodes: Tensor,
+    real: Tensor,
+    rules: Rules,
+    width: int,
+    max_words: int,
+    length_penalty: float,
 ) -> list[list[int]]:
     """Each graph's best caption as word numbers; it is empty if the rules allow none."""
     graphs, device = len(nodes), nodes.device
@@ -63,7 +67,10 @@ def beam_search(
             passed[row // width] = max(passed[row // width], (score, captions[row]), key=lambda end: end[0])
 
         totals, choices = scores.view(graphs, -1).topk(width, dim=1)  # [B, W]
-        rows, words = (first_rows + choices // scores.shape[1]).flatten(), (choices % scores.shape[1]).flatten()
+        rows, words = (
+            (first_rows + choices // scores.shape[1]).flatten(),
+            (choices % scores.shape[1]).flatten(),
+        )
         captions = [[*captions[row], word] for row, word in zip(rows.tolist(), words.tolist(), strict=True)]
         ended = (words == BOUNDARY).view(graphs, width) & totals.isfinite()
         for graph, slot in ended.nonzero().tolist():

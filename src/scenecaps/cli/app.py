@@ -14,15 +14,19 @@ from scenecaps.errors import ScenecapsError, explain
 
 EXAMPLE = Path(scenecaps.__file__).parent / "example" / "coffee.jpg"
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 Graphs = Annotated[
-    Path, typer.Argument(metavar="GRAPHS", help="A file of records (JSON or JSON Lines), or - for standard input.")
+    Path,
+    typer.Argument(metavar="GRAPHS", help="A file of records (JSON or JSON Lines), or - for standard input."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print records, one a line.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write records to this file.")]
 Model = Annotated[
-    Path | None, typer.Option(metavar="FOLDER", help="A trained model; parts that it lacks come from the shipped one.")
+    Path | None,
+    typer.Option(metavar="FOLDER", help="A trained model; parts that it lacks come from the shipped one."),
 ]
 Device = Annotated[str, typer.Option(metavar="NAME", help="A PyTorch device, such as cpu or cuda.")]
 BeamSize = Annotated[
@@ -54,7 +58,8 @@ def describe(
     photos: Annotated[list[str] | None, typer.Argument(metavar="PHOTO|FOLDER...", show_default=False)] = None,
     example: Annotated[bool, typer.Option("--example", help="Describe a bundled photo.")] = False,
     draw: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Write a picture of each photo's boxes and graph here.")
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Write a picture of each photo's boxes and graph here."),
     ] = None,
     as_json: AsJson = False,
     out: Out = None,
@@ -62,7 +67,9 @@ def describe(
     device: Device = "cpu",
     detector: Annotated[
         str | None,
-        typer.Option(metavar="NAME|FOLDER", help="Another Transformers object detector than facebook/detr-resnet-50."),
+        typer.Option(
+            metavar="NAME|FOLDER", help="Another Transformers object detector than facebook/detr-resnet-50."
+        ),
     ] = None,
     beam_size: BeamSize = None,
 ) -> None:
@@ -74,7 +81,10 @@ def describe(
         raise typer.BadParameter("name a photo or a folder, or use --example")
     with Output(as_json, out) as output:
         describe_photos(
-            names, lambda: scenecaps.load(model, device=device, detector=detector, beam_size=beam_size), output, draw
+            names,
+            lambda: scenecaps.load(model, device=device, detector=detector, beam_size=beam_size),
+            output,
+            draw,
         )
 
 
@@ -83,7 +93,9 @@ def relate(
     graphs: Graphs,
     photos: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", exists=True, file_okay=False, help="Where relative photo paths start."),
+        typer.Option(
+            metavar="FOLDER", exists=True, file_okay=False, help="Where relative photo paths start."
+        ),
     ] = None,
     top: Annotated[
         int | None,
@@ -108,7 +120,8 @@ def relate(
             graphs,
             lambda: scenecaps.load(model, device=device),
             lambda describer, batch: [
-                describer.relate(graph, photos=photos, top=top, all_predicates=all_predicates) for graph in batch
+                describer.relate(graph, photos=photos, top=top, all_predicates=all_predicates)
+                for graph in batch
             ],
             output,
             batch_size=1,

@@ -23,7 +23,9 @@ class Output:
 
     def __init__(self, as_json: bool, path: Path | None, source: Path | None = None) -> None:
         self._as_json, self._path = as_json, path
-        self._overwrites_source = bool(path and source and path.exists() and source.exists() and path.samefile(source))
+        self._overwrites_source = bool(
+            path and source and path.exists() and source.exists() and path.samefile(source)
+        )
         self._stack = ExitStack()
         self._file: TextIO | None = None
         self._results = self._failures = 0
@@ -63,7 +65,9 @@ class Output:
                 if not self._results:
                     raise typer.Exit(1)
         if self._path and self._results:
-            logger.info("Wrote %d record%s to %s", self._results, "" if self._results == 1 else "s", self._path)
+            logger.info(
+                "Wrote %d record%s to %s", self._results, "" if self._results == 1 else "s", self._path
+            )
         if self._failures:
             raise typer.Exit(1)
 

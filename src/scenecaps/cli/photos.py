@@ -23,7 +23,9 @@ logger = logging.getLogger(__name__)
 DRAWING_SUFFIX = ".graph.png"
 
 
-def describe_photos(names: list[str], load: Callable[[], "Describer"], output: Output, drawings: Path | None) -> None:
+def describe_photos(
+    names: list[str], load: Callable[[], "Describer"], output: Output, drawings: Path | None
+) -> None:
     if drawings and drawings.exists() and not drawings.is_dir():
         raise ScenecapsError(f"{drawings}: is a file, and --draw takes a folder")
     describer = cache(load)  # loaded at the first good photo, so that a wrong name fails at once
@@ -62,7 +64,9 @@ def _photos_under(folder: str, output: Output) -> Iterator[str]:
     for parent, folders, files in os.walk(folder, onerror=unreadable):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):
-            if Path(name).suffix.lower() in SUFFIXES and not (name.startswith(".") or name.endswith(DRAWING_SUFFIX)):
+            if Path(name).suffix.lower() in SUFFIXES and not (
+                name.startswith(".") or name.endswith(DRAWING_SUFFIX)
+            ):
                 yield os.path.join(parent, name)  # noqa: PTH118  (a Path would respell what the user typed)
 
 

@@ -16,7 +16,8 @@ def in_words(graph: SceneGraph) -> str:
     phrases = [f"{names[edge.subject]} → {edge.predicate} → {names[edge.object]}" for edge in relations]
     width = max(map(len, phrases), default=0)
     lines += [
-        f"{phrase:<{width}}  {_score(edge.score)}".rstrip() for phrase, edge in zip(phrases, relations, strict=True)
+        f"{phrase:<{width}}  {_score(edge.score)}".rstrip()
+        for phrase, edge in zip(phrases, relations, strict=True)
     ]
     if not relations and len(graph.objects) > 1:
         lines.append("No relations.")

@@ -29,7 +29,9 @@ class TransformersDetector:
     """Any Transformers object-detection model, by hub name or folder."""
 
     def __init__(self, name: str, device: torch.device) -> None:
-        model, self._processor = hub.load_pretrained(name, "AutoModelForObjectDetection", "AutoImageProcessor")
+        model, self._processor = hub.load_pretrained(
+            name, "AutoModelForObjectDetection", "AutoImageProcessor"
+        )
         self._model = model.to(device, memory_format=torch.channels_last)
         self._device = device
         # Only the default detector is known to work well below its own input size.
@@ -45,7 +47,7 @@ class TransformersDetector:
             outputs, threshold=min_score, target_sizes=[(height, width)]
         )
         corners = found["boxes"].cpu().clamp(min=0).minimum(torch.tensor([width, height] * 2))
-        objects = []
+        objects: list[SceneObject] = []
         for score, class_id, box in zip(
             found["scores"].tolist(), found["labels"].tolist(), corners.tolist(), strict=True
         ):
@@ -65,7 +67,7 @@ class TransformersDetector:
 
 
 def _manageable(photo: Image.Image) -> Image.Image:
-    """Shrink a huge photo before it becomes a tensor, and widen a sliver. Boxes are relative, so both are safe."""
+    """Shrink a huge photo, and widen a sliver. The model's boxes are relative, so both are safe."""
     scale = min(1.0, 2000 / max(photo.size))
     thinnest = max(max(photo.size) * scale / MAX_ASPECT, 4)
     width, height = (round(max(side * scale, thinnest)) for side in photo.size)
@@ -88,4 +90,6 @@ def _repeats(candidate: SceneObject, surer: SceneObject) -> bool:
         # One of the two must be in doubt: a cat can fill the box of its chair.
         return overlap > ANY_LABEL_IOU and confidence(candidate) < 0.97
     is_piece = overlap > PIECE_IOU and boxes.share_inside(candidate.box, surer.box) > PIECE_INSIDE
-    return (overlap > SAME_LABEL_IOU or is_piece) and (confidence(candidate) < 0.99 or overlap > ANY_LABEL_IOU)
+    return (overlap > SAME_LABEL_IOU or is_piece) and (
+        confidence(candidate) < 0.99 or overlap > ANY_LABEL_IOU
+    )

@@ -64,7 +64,9 @@ def download(*names: str) -> None:
         try:
             with _quiet(progress_bars=sys.stderr.isatty()):
                 snapshot_download(name, allow_patterns=list(files))
-            cause = None if cached_folder(name) else "the hub is out of reach, or has no model.safetensors for it"
+            cause = (
+                None if cached_folder(name) else "the hub is out of reach, or has no model.safetensors for it"
+            )
         except Exception as error:  # the hub's HTTP client, and so its exceptions, change between releases
             cause = _download_failure(error)
         if cause:

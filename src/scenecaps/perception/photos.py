@@ -18,14 +18,17 @@ PhotoSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
 # Pillow knows more formats, but some of them start other programs to decode.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 SUFFIXES = frozenset(
-    f".{suffix}" for suffix in "jpg jpeg jpe jfif png webp avif heic heif hif tif tiff bmp gif".split()  # noqa: SIM905
+    f".{suffix}"
+    for suffix in "jpg jpeg jpe jfif png webp avif heic heif hif tif tiff bmp gif".split()  # noqa: SIM905
 )
 
 
 def load_photo(source: PhotoSource) -> Image.Image:
     """Read a path, a file's bytes, a PIL image or an H x W [x 3 or 4] RGB array."""
     if not isinstance(source, str | PathLike | bytes | Image.Image | np.ndarray):
-        raise ScenecapsError(f"a photo is a path, bytes, a PIL image or an array, not {type(source).__name__}")
+        raise ScenecapsError(
+            f"a photo is a path, bytes, a PIL image or an array, not {type(source).__name__}"
+        )
     name = source if isinstance(source, str | PathLike) else "the photo"
     try:
         with warnings.catch_warnings():
@@ -45,7 +48,9 @@ def load_photo(source: PhotoSource) -> Image.Image:
         raise ScenecapsError(f"{name}: too large: {explain(error)}") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
         unreadable = isinstance(error, OSError) and error.errno is not None
-        raise ScenecapsError(f"{name}: {'' if unreadable else 'cannot be decoded: '}{explain(error)}") from error
+        raise ScenecapsError(
+            f"{name}: {'' if unreadable else 'cannot be decoded: '}{explain(error)}"
+        ) from error
 
 
 def find_photo(path: str, folder: Path | None) -> Path:

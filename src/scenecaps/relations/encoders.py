@@ -50,7 +50,9 @@ def relative_features(subjects: Tensor, objects: Tensor, sizes: Tensor) -> Tenso
 
 def overlap_features(subjects: Tensor, objects: Tensor) -> Tensor:
     """How much of each box the other covers, by axis (negative for a gap) and by area, and IoU, [P, 7]."""
-    shared = torch.minimum(subjects[:, 2:], objects[:, 2:]) - torch.maximum(subjects[:, :2], objects[:, :2]) + 1
+    shared = (
+        torch.minimum(subjects[:, 2:], objects[:, 2:]) - torch.maximum(subjects[:, :2], objects[:, :2]) + 1
+    )
     extents = torch.stack([_extent(subjects), _extent(objects)], dim=1)  # [P, 2 boxes, 2 axes]
     area, areas = shared.clamp(min=0).prod(dim=1, keepdim=True), extents.prod(dim=2)
     by_axis = (shared.unsqueeze(1) / extents).flatten(1)
@@ -87,7 +89,9 @@ class EntityEncoder(nn.Module):
             for _ in range(settings.entity_layers)
         )
 
-    def forward(self, features: Tensor, boxes: Tensor, sizes: Tensor, has_box: Tensor, scene: Tensor) -> Tensor:
+    def forward(
+        self, features: Tensor, boxes: Tensor, sizes: Tensor, has_box: Tensor, scene: Tensor
+    ) -> Tensor:
         """`scene`, [O], numbers each object's photo. Attention stays within a photo, so nothing is padded."""
         position = self.box_ffn(box_features(boxes, sizes)) * has_box.unsqueeze(1)
         entities = self.project(torch.cat([features, position], dim=1))  # [O, width]

@@ -75,7 +75,10 @@ class Capsgg(nn.Module):
         counts = torch.tensor([len(scene) for scene in scenes])
         first_rows = counts.cumsum(0) - counts
         subject, object_ = packed([ends + first for ends, first in zip(pairs, first_rows, strict=True)]).T
-        boxes, has_box = packed([scene.boxes for scene in scenes]), packed([scene.has_box for scene in scenes])
+        boxes, has_box = (
+            packed([scene.boxes for scene in scenes]),
+            packed([scene.has_box for scene in scenes]),
+        )
         sizes = packed([scene.size.expand(len(scene), 2) for scene in scenes])
         # Unit vectors are scaled to components near 1, like the other inputs.
         labels = packed([scene.label_vectors for scene in scenes]) * math.sqrt(self.label_vectors.shape[1])
@@ -98,7 +101,10 @@ class Capsgg(nn.Module):
                 ]
             )
             ends_fused = self.fuse_ends(context[subject], context[object_])
-            streams["visual"] = self.fuse_union(ends_fused, self.dropout(unions)), seen[subject] & seen[object_]
+            streams["visual"] = (
+                self.fuse_union(ends_fused, self.dropout(unions)),
+                seen[subject] & seen[object_],
+            )
         if "text" in self.primary:
             words = torch.cat([labels, context], dim=1) if self.architecture.label_context else labels
             # One linear layer on the concatenated ends, computed once an object instead of once a pair.

@@ -37,7 +37,7 @@ def select_relations(
             or kinds[kind] >= MAX_OF_A_KIND
             or max(degrees[end] for end in ends) >= MAX_OF_AN_OBJECT
             or (predicate in output.one_subject and (object_.id, predicate) in taken)
-            or (predicate in output.needs_contact and not _touch(subject, object_))
+            or (predicate in output.needs_contact and not _may_touch(subject, object_))
         ):
             continue
         joined.add(ends)
@@ -45,7 +45,9 @@ def select_relations(
         degrees.update(ends)
         kinds[kind] += 1
         selected.append(
-            Relation(subject=subject.id, predicate=predicate, object=object_.id, score=score, source="relation")
+            Relation(
+                subject=subject.id, predicate=predicate, object=object_.id, score=score, source="relation"
+            )
         )
         if len(selected) == min(MAX_RELATIONS, len(graph.objects)):
             break
@@ -67,8 +69,10 @@ def _candidates(
         yield graph.objects[subject], words[predicate], graph.objects[object_], round(score, 3)
 
 
-def _touch(a: SceneObject, b: SceneObject) -> bool:
+def _may_touch(a: SceneObject, b: SceneObject) -> bool:
     """Whether the boxes meet, give or take a tenth of the smaller one. Without a box, they may."""
+    if a.label == b.label:
+        return False  # overlapping boxes of one kind are a heap or a crowd, not "banana in banana"
     if a.box is None or b.box is None:
         return True
     return boxes.gap(a.box, b.box) <= 0.1 * min(boxes.area(a.box), boxes.area(b.box)) ** 0.5

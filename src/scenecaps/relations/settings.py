@@ -43,7 +43,7 @@ class Output(Settings):
     min_score: float = Field(default=0.3, ge=0, le=1)
     # The words shown for a predicate. An empty string hides it.
     wording: dict[str, str] = {}
-    # Predicates, in the words shown, that need touching boxes, and that an object takes from one subject only.
+    # Predicates, as shown, that need touching boxes, and that an object takes from one subject only.
     needs_contact: list[str] = []
     one_subject: list[str] = []
 

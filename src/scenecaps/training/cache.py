@@ -65,9 +65,10 @@ def with_predicted_relations(graphs: Sequence[SceneGraph], predictor: RelationPr
         key = digest([predictor.fingerprint, SELECTION_VERSION, [graph.to_json() for graph in part]])
         file = cache_folder() / "relations" / f"{key}.jsonl"
         if not file.exists():
+            found = predictor.relations_of_all(part, [None] * len(part))
             records = [
-                graph.model_copy(update={"relations": graph.relations + predictor.relations(graph)}).to_json()
-                for graph in part
+                graph.model_copy(update={"relations": graph.relations + edges}).to_json()
+                for graph, edges in zip(part, found, strict=True)
             ]
             with replacing(file) as scratch:
                 scratch.write_text("\n".join(records) + "\n", encoding="utf-8")

@@ -49,12 +49,16 @@ class CaptionTask:
         predictor = RelationPredictor.load(out, device) if recipe.sampling.predict_relations else None
         pairs = self._pairs(train, predictor)
         if not pairs:
-            raise ScenecapsError(f"{data_folder}: no training record has both a labelled object and `references`")
+            raise ScenecapsError(
+                f"{data_folder}: no training record has both a labelled object and `references`"
+            )
         graphs, captions = zip(*pairs, strict=True)
         words = vocabulary.frequent_words(captions, recipe.sampling.min_word_count)
         closing = vocabulary.closing_words(captions, words)
         if not closing:
-            raise ScenecapsError(f"{data_folder}: too few captions for min_word_count; lower it in the recipe")
+            raise ScenecapsError(
+                f"{data_folder}: too few captions for min_word_count; lower it in the recipe"
+            )
         objects = sorted({node.label for graph in graphs for node in graph.nodes})
         predicates = sorted({predicate for graph in graphs for _, predicate, _ in graph.edges})
         attributes = sorted({label for graph in graphs for node in graph.nodes for label in node.attributes})
@@ -88,7 +92,9 @@ class CaptionTask:
         pairs = []
         for graph in with_predicted_relations(graphs, predictor) if predictor else graphs:
             assembled = assemble(graph, self._recipe.assembly)
-            pairs += [(assembled, words) for words in map(vocabulary.tokenize, graph.references or []) if words]
+            pairs += [
+                (assembled, words) for words in map(vocabulary.tokenize, graph.references or []) if words
+            ]
         return pairs
 
     def _examples(self, pairs: Pairs) -> list[Example]:
@@ -105,11 +111,15 @@ class CaptionTask:
     def batches(self, examples: Sequence[Example], size: int, rng: random.Random) -> list[Sequence[Example]]:
         """Captions of like length go together, since the decoder runs to the longest of a batch."""
         ordered = sorted(examples, key=lambda example: len(example.words) + 3 * rng.random())
-        batches: list[Sequence[Example]] = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+        batches: list[Sequence[Example]] = [
+            ordered[start : start + size] for start in range(0, len(ordered), size)
+        ]
         rng.shuffle(batches)
         return batches
 
-    def loss(self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total) -> Tensor:
+    def loss(
+        self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total
+    ) -> Tensor:
         """Eq. 8, averaged over words."""
         graphs = [
             self._disturb(example.graph, random.Random(seed)) if network.training else example.graph
@@ -119,7 +129,9 @@ class CaptionTask:
         words = words.to(self.network.label_vectors.device)
         logits = network(GraphBatch.of(graphs, self._rows), words[:, :-1].clamp(min=0))  # [B, T, V]
         targets = words[:, 1:].flatten()
-        summed = functional.cross_entropy(logits.flatten(0, 1), targets, ignore_index=PADDING, reduction="sum")
+        summed = functional.cross_entropy(
+            logits.flatten(0, 1), targets, ignore_index=PADDING, reduction="sum"
+        )
         return summed / total((targets != PADDING).sum())
 
     def _disturb(self, graph: CaptionGraph, rng: random.Random) -> CaptionGraph:

@@ -25,7 +25,9 @@ class Checkpoint:
         for parameter, state in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer/{parameter}/{name}": value for name, value in state.items()}
         metadata = {"format": CHECKPOINT_FORMAT, "run": self.run, "step": str(step)}
-        data = safetensors.torch.save({name: value.cpu().contiguous() for name, value in tensors.items()}, metadata)
+        data = safetensors.torch.save(
+            {name: value.cpu().contiguous() for name, value in tensors.items()}, metadata
+        )
         with replacing(self.path) as scratch:
             scratch.write_bytes(data)
 
@@ -38,11 +40,15 @@ class Checkpoint:
                 metadata = file.metadata() or {}
             tensors = safetensors.torch.load(self.path.read_bytes())
         except (OSError, SafetensorError) as error:
-            raise ScenecapsError(f"{self.path}: damaged ({explain(error)}); delete it to start again") from error
+            raise ScenecapsError(
+                f"{self.path}: damaged ({explain(error)}); delete it to start again"
+            ) from error
         if (version := metadata.get("format")) != CHECKPOINT_FORMAT:
             raise ScenecapsError(f"{self.path}: this release reads {CHECKPOINT_FORMAT!r}, not {version!r}")
         if metadata.get("run") != self.run:
-            raise ScenecapsError(f"{self.path}: comes from another recipe or other data; choose another --out")
+            raise ScenecapsError(
+                f"{self.path}: comes from another recipe or other data; choose another --out"
+            )
         weights: dict[str, Tensor] = {}
         states: dict[int, dict[str, Tensor]] = defaultdict(dict)
         for key, tensor in tensors.items():

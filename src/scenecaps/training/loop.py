@@ -88,7 +88,9 @@ def rate_factor(step: int, steps: int, warmup_share: float) -> float:
     return warmup * (1 + math.cos(math.pi * step / steps)) / 2
 
 
-def batch_loss(task: Task, network: nn.Module, batch: Sequence[Any], seed: str, accelerator: Accelerator) -> Tensor:
+def batch_loss(
+    task: Task, network: nn.Module, batch: Sequence[Any], seed: str, accelerator: Accelerator
+) -> Tensor:
     """This process's part of the loss. The examples' seeds are the same for any number of processes."""
     rng = random.Random(seed)
     seeds = [rng.getrandbits(62) for _ in batch]

@@ -53,7 +53,9 @@ class RelationTask:
         extra_labels = read_lines(data_folder / recipe.extra_labels) if recipe.extra_labels else []
         found_labels = [item.label for graph in graphs for item in graph.objects if item.label]
         labels = sorted(set(map(plain_label, [*found_labels, *extra_labels]))) or ["object"]
-        predicates = sorted({plain_label(edge.predicate) for sample in train for edge in sample.graph.relations})
+        predicates = sorted(
+            {plain_label(edge.predicate) for sample in train for edge in sample.graph.relations}
+        )
         vectors = encode_labels(recipe.network.label_encoder, labels).half().float()  # as they are stored
 
         self._features = FeatureCache(recipe.network.visual_encoder, device)
@@ -96,7 +98,9 @@ class RelationTask:
         shuffled = rng.sample(examples, len(examples))
         return [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
 
-    def loss(self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total) -> Tensor:
+    def loss(
+        self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total
+    ) -> Tensor:
         drawn = [
             self._draw(example, random.Random(seed), disturb=network.training)
             for example, seed in zip(examples, seeds, strict=True)
@@ -104,7 +108,9 @@ class RelationTask:
         scenes, pairs, targets = zip(*drawn, strict=True)
         found = lengths(network(scenes, pairs))  # [P, K]
         truth = torch.cat(targets).to(found.device)
-        return group_loss(found, truth, self._recipe.loss, total(torch.bincount(truth, minlength=found.shape[1])))
+        return group_loss(
+            found, truth, self._recipe.loss, total(torch.bincount(truth, minlength=found.shape[1]))
+        )
 
     def _draw(self, example: Example, rng: random.Random, *, disturb: bool) -> tuple[Scene, Tensor, Tensor]:
         """A scene, some of its pairs, [P, 2], and one true capsule for each, [P]."""
@@ -113,8 +119,14 @@ class RelationTask:
         related = rng.sample(list(example.capsules), most_related)
         others = [(a, b) for a, b in example.scene.all_pairs().tolist() if (a, b) not in example.capsules]
         background = rng.sample(others, min(len(others), sampling.max_pairs - len(related)))
-        targets = torch.tensor([rng.choice(example.capsules[pair]) for pair in related] + [0] * len(background))
-        scene = replace(example.scene, grid=self._features.grid(example.photo)) if example.photo else example.scene
+        targets = torch.tensor(
+            [rng.choice(example.capsules[pair]) for pair in related] + [0] * len(background)
+        )
+        scene = (
+            replace(example.scene, grid=self._features.grid(example.photo))
+            if example.photo
+            else example.scene
+        )
         if disturb:
             if sampling.mirror and rng.random() < 0.5 and (self._mirrored[targets] >= 0).all():
                 scene, targets = _mirror(scene), self._mirrored[targets]
@@ -143,7 +155,9 @@ def _relates_two_objects(graph: SceneGraph) -> bool:
 def _with_relations(samples: Sequence[Sample]) -> list[Sample]:
     kept = [sample for sample in samples if _relates_two_objects(sample.graph)]
     if len(kept) < len(samples):
-        logger.info("%d images have no relation between two objects and are left out", len(samples) - len(kept))
+        logger.info(
+            "%d images have no relation between two objects and are left out", len(samples) - len(kept)
+        )
     return kept
 
 

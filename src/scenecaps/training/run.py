@@ -48,7 +48,9 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     logger.info("Training %s parameters on %s examples", f"{parameters:,}", f"{len(task.train):,}")
 
     # Only the keys that the recipe sets count, so that a later release's new keys do not block a resume.
-    run = [recipe.model_dump(mode="json", exclude_unset=True), [sample.graph.to_json() for sample in training]]
+    # [output] and [search] do not touch the weights, so they can change without training again.
+    keys = recipe.model_dump(mode="json", exclude_unset=True, exclude={"output", "search"})
+    run = [keys, [sample.graph.to_json() for sample in training]]
     fit(task, recipe.training, Checkpoint(checkpoint_path, model_folder.digest(run)), accelerator)
     if accelerator.is_main_process:
         model_folder.save_part(out, recipe.part, task.settings, task.network)
