@@ -64,7 +64,8 @@ def check_folder(folder: Path) -> None:
 def save_part(folder: Path, part: str, settings: Settings, network: nn.Module) -> None:
     # Half precision halves the files; the networks still compute in float32.
     weights = {
-        name: tensor.detach().cpu().half().contiguous() for name, tensor in network.state_dict().items()
+        name: (tensor.half() if tensor.is_floating_point() else tensor).cpu().contiguous()
+        for name, tensor in network.state_dict().items()
     }
     data = safetensors.torch.save(weights)
     description = {

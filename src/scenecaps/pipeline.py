@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
 from PIL import Image
 from torch import Tensor
@@ -13,12 +14,14 @@ from torch import Tensor
 from scenecaps import model_folder
 from scenecaps.captions.captioner import Captioner
 from scenecaps.errors import ScenecapsError
-from scenecaps.graph import Caption, ImageInfo, SceneGraph
+from scenecaps.formats.detections import rescaled
+from scenecaps.graph import Caption, ImageInfo, SceneGraph, SceneObject
 from scenecaps.perception import hub
-from scenecaps.perception.detector import Detector, TransformersDetector, distinct_objects
+from scenecaps.perception.detector import Detector, TransformersDetector, distinct_objects, proposals
 from scenecaps.perception.features import VisualEncoder
 from scenecaps.perception.photos import PhotoSource, find_photo, load_photo
 from scenecaps.relations.predictor import RelationPredictor
+from scenecaps.relations.settings import Task
 
 logger = logging.getLogger(__name__)
 
@@ -74,38 +77,50 @@ class Describer:
         photos: str | PathLike[str] | None = None,
         top: int | None = None,
         all_predicates: bool = False,
+        task: Task | None = None,
+        detections: Sequence[SceneObject] | None = None,
     ) -> SceneGraph:
         """Keep the graph's objects and whatever has no score, and predict the rest afresh.
 
         Args:
-            graph: objects with labels, and boxes if they are known.
+            graph: objects with labels or boxes. A box without a label gets one from the photo.
             photo: the graph's photo. The default is the file that `graph.image.path` names.
             photos: the folder that a relative `graph.image.path` starts from.
             top: for benchmarks; give only the relation model's best triplets, with no threshold or clean-up.
             all_predicates: with `top`, let a pair have several predicates.
+            task: with `top`, "sgcls" predicts every box's label too, and "sgdet" finds the objects afresh.
+            detections: for "sgdet", objects that take the place of the detector's.
         """
-        if (top is not None and top < 1) or (all_predicates and top is None):
-            raise ScenecapsError("`top` must be at least 1, and `all_predicates` needs it")
+        _check_benchmark_options(top, all_predicates, task, detections)
         related = self._checked_copy(graph)
+        related.relations = [edge for edge in related.relations if edge.score is None and top is None]
+        related.setting = [tag for tag in related.setting if tag.score is None]
+        if task == "sgdet":
+            related.objects = SceneGraph.from_record(SceneGraph(objects=list(detections or []))).objects
+        for item in related.objects:
+            item.attributes = [tag for tag in item.attributes if tag.score is None]
+            if task == "sgcls" and item.box:
+                item.label = item.category = item.score = None
         if len(related.objects) > MAX_OBJECTS:
             raise ScenecapsError(
                 f"the graph has {len(related.objects)} objects, and the limit is {MAX_OBJECTS}"
             )
-        require_labels(related)
-        related.relations = [edge for edge in related.relations if edge.score is None]
-        related.setting = [tag for tag in related.setting if tag.score is None]
-        for item in related.objects:
-            item.attributes = [tag for tag in item.attributes if tag.score is None]
 
-        image = load_photo(photo) if photo is not None else self._named_photo(related, photos)
+        detect = task == "sgdet" and detections is None
+        task = task or _task_of(related)
+        image = self._photo(related, photo, photos, detect)
         if image and related.size is None:
             size = {"width": image.width, "height": image.height}
             related.image = (related.image or ImageInfo()).model_copy(update=size)
+        if image and detect:
+            related.objects = rescaled(proposals(self._detector, image), image.size, related.size)
         grid = self._features(related, image) if image else None
+        if grid is not None and _unlabelled(related):
+            self._relations.label_boxes(related, grid)
         if top is not None:
             related.relations = self._relations.top(related, grid, top, all_predicates=all_predicates)
-            related.caption = None
-            return related
+            protocol = {"task": task, **self._relations.settings.protocol.model_dump()}
+            return related.model_copy(update={"caption": None, "protocol": protocol})
         related.relations += self._relations.relations(related, grid)
         # A caption that the record had must not outlive the graph that it was written from.
         return self.caption(related) if related.caption else related
@@ -118,7 +133,8 @@ class Describer:
         """`caption` for a batch, which is faster and gives the same captions."""
         copies = [self._checked_copy(graph) for graph in graphs]
         for graph in copies:
-            require_labels(graph)
+            if item := _unlabelled(graph):
+                raise ScenecapsError(f"object {item.id} has no label; `relate` gives it one from the photo")
         for graph, text in zip(copies, self._captioner.captions(copies, self._beam_size), strict=True):
             graph.caption = Caption(text=text)
         return copies
@@ -129,18 +145,33 @@ class Describer:
         return copy
 
     def _needs_photo(self, graph: SceneGraph) -> bool:
-        return (
-            bool(self._relations.settings.visual_size)
-            and sum(item.box is not None for item in graph.objects) > 1
-        )
+        has_pair = sum(item.box is not None for item in graph.objects) > 1
+        return bool(self._relations.settings.visual_size and (has_pair or _unlabelled(graph)))
 
-    def _named_photo(self, graph: SceneGraph, folder: str | PathLike[str] | None) -> Image.Image | None:
+    def _photo(
+        self, graph: SceneGraph, given: PhotoSource | None, folder: str | PathLike[str] | None, detect: bool
+    ) -> Image.Image | None:
+        """Relations can do without the photo. Finding objects and labelling boxes cannot."""
+        need = "SGDet needs the photo" if detect else None
+        if item := _unlabelled(graph):
+            if not self._relations.settings.classes:
+                raise ScenecapsError(
+                    f'object {item.id} has no label, and this model was not trained with task = "sgcls"'
+                )
+            need = f"object {item.id} has no label, and labelling it needs the photo"
+        if given is not None:
+            return load_photo(given)
+        path = graph.image and graph.image.path
+        if need and not path:
+            raise ScenecapsError(f"{need}, but the record has no image.path")
         lacks_size = graph.size is None and any(item.box for item in graph.objects)
-        if not (graph.image and graph.image.path and (lacks_size or self._needs_photo(graph))):
+        if not (path and (need or lacks_size or self._needs_photo(graph))):
             return None
         try:
-            return load_photo(find_photo(graph.image.path, Path(folder) if folder else None))
+            return load_photo(find_photo(path, Path(folder) if folder else None))
         except ScenecapsError as error:
+            if need:
+                raise ScenecapsError(f"{need}: {error}") from error
             logger.warning("%s; going on without the photo", error)
             return None
 
@@ -160,7 +191,22 @@ class Describer:
         return VisualEncoder(self._relations.settings.network.visual_encoder, self._device)
 
 
-def require_labels(graph: SceneGraph) -> None:
-    for item in graph.objects:
-        if item.label is None:
-            raise ScenecapsError(f"object {item.id} has no label")
+def _unlabelled(graph: SceneGraph) -> SceneObject | None:
+    return next((item for item in graph.objects if item.label is None), None)
+
+
+def _task_of(graph: SceneGraph) -> Task:
+    if any(item.score is not None for item in graph.objects):
+        return "sgdet"
+    return "sgcls" if _unlabelled(graph) else "predcls"
+
+
+def _check_benchmark_options(
+    top: int | None, all_predicates: bool, task: Task | None, detections: Sequence[SceneObject] | None
+) -> None:
+    if (top is not None and top < 1) or (top is None and (all_predicates or task)):
+        raise ScenecapsError("`top` must be at least 1, and `all_predicates` and `task` need it")
+    if task not in (None, *get_args(Task)):
+        raise ScenecapsError(f"the task is one of {', '.join(get_args(Task))}, not {task!r}")
+    if detections is not None and task != "sgdet":
+        raise ScenecapsError('`detections` needs task="sgdet"')

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,6 +11,7 @@ from scenecaps.cli import console
 from scenecaps.cli.output import Output
 from scenecaps.cli.records import transform_records
 from scenecaps.errors import ScenecapsError, explain
+from scenecaps.formats.detections import DetectionFile
 
 EXAMPLE = Path(scenecaps.__file__).parent / "example" / "coffee.jpg"
 
@@ -29,6 +30,12 @@ Model = Annotated[
     typer.Option(metavar="FOLDER", help="A trained model; parts that it lacks come from the shipped one."),
 ]
 Device = Annotated[str, typer.Option(metavar="NAME", help="A PyTorch device, such as cpu or cuda.")]
+DetectorName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|FOLDER", help="Another Transformers object detector than facebook/detr-resnet-50."
+    ),
+]
 BeamSize = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, max=50, help="Captions that the search keeps; 1 is greedy search."),
@@ -65,12 +72,7 @@ def describe(
     out: Out = None,
     model: Model = None,
     device: Device = "cpu",
-    detector: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME|FOLDER", help="Another Transformers object detector than facebook/detr-resnet-50."
-        ),
-    ] = None,
+    detector: DetectorName = None,
     beam_size: BeamSize = None,
 ) -> None:
     """Photo to scene graph and caption."""
@@ -104,28 +106,51 @@ def relate(
     all_predicates: Annotated[
         bool, typer.Option("--all-predicates", help="With --top, let a pair have several predicates.")
     ] = False,
+    task: Annotated[
+        Literal["predcls", "sgcls", "sgdet"] | None,
+        typer.Option(
+            case_sensitive=False, help="With --top, sgcls predicts the labels too, and sgdet the objects."
+        ),
+    ] = None,
+    detections: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For sgdet: take the objects from these records."),
+    ] = None,
     as_json: AsJson = False,
     out: Out = None,
     model: Model = None,
     device: Device = "cpu",
+    detector: DetectorName = None,
 ) -> None:
-    """Predict the relations between a graph's objects.
+    """Predict the relations between a graph's objects, and label the boxes that have no label.
 
     Objects, and whatever has no score, are kept. The rest is predicted afresh.
     """
-    if all_predicates and top is None:
-        raise typer.BadParameter("--all-predicates needs --top")
+    if top is None and (all_predicates or task):
+        raise typer.BadParameter(f"{'--task' if task else '--all-predicates'} needs --top")
+    if (detections or detector) and task != "sgdet":
+        raise typer.BadParameter(f"{'--detections' if detections else '--detector'} needs --task sgdet")
+    found = DetectionFile(detections) if detections else None
     with Output(as_json, out, source=graphs) as output:
         transform_records(
             graphs,
-            lambda: scenecaps.load(model, device=device),
+            lambda: scenecaps.load(model, device=device, detector=detector),
             lambda describer, batch: [
-                describer.relate(graph, photos=photos, top=top, all_predicates=all_predicates)
+                describer.relate(
+                    graph,
+                    photos=photos,
+                    top=top,
+                    all_predicates=all_predicates,
+                    task=task,
+                    detections=found.objects_of(graph) if found else None,
+                )
                 for graph in batch
             ],
             output,
             batch_size=1,
         )
+        if found:
+            found.warn_of_missing_images()
 
 
 @app.command()
@@ -155,7 +180,7 @@ def train(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="The model folder to write.")],
 ) -> None:
     """Train a part of the model. The same command resumes an interrupted run."""
-    if find_spec("accelerate") is None:
+    if not (find_spec("accelerate") and find_spec("tensorboard")):
         raise ScenecapsError('training needs the "train" extra: run pip install ".[train]" in the repository')
     from scenecaps.training.recipe import read_recipe
 

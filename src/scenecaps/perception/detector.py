@@ -11,6 +11,8 @@ from scenecaps.perception import hub
 
 MIN_SCORE = 0.8
 MAX_OBJECTS = 20
+# For SGDet, where a doubtful box costs nothing: it only ranks low.
+PROPOSAL_SCORE, MAX_PROPOSALS = 0.3, 80
 SHORT_SIDE, LONG_SIDE = 480, 800
 # Two boxes are one object when they overlap this much.
 SAME_LABEL_IOU, ANY_LABEL_IOU = 0.55, 0.85
@@ -21,7 +23,7 @@ MAX_ASPECT = 16
 
 
 class Detector(Protocol):
-    def detect(self, photo: Image.Image) -> list[SceneObject]:
+    def detect(self, photo: Image.Image, min_score: float = MIN_SCORE) -> list[SceneObject]:
         """Scored objects with pixel boxes. They may overlap; `distinct_objects` thins them."""
 
 
@@ -72,6 +74,11 @@ def _manageable(photo: Image.Image) -> Image.Image:
     thinnest = max(max(photo.size) * scale / MAX_ASPECT, 4)
     width, height = (round(max(side * scale, thinnest)) for side in photo.size)
     return photo.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
+
+
+def proposals(detector: Detector, photo: Image.Image) -> list[SceneObject]:
+    """The objects that SGDet scores, surest first."""
+    return sorted(detector.detect(photo, PROPOSAL_SCORE), key=confidence, reverse=True)[:MAX_PROPOSALS]
 
 
 def distinct_objects(objects: list[SceneObject]) -> list[SceneObject]:

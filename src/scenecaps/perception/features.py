@@ -12,9 +12,9 @@ PATCHES = 336  # 16 x 21 for a 3:4 photo
 
 
 class VisualEncoder:
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
         model, self._processor = hub.load_pretrained(name, "AutoModel", "AutoImageProcessor")
-        self._model = model.to(device)
+        self._model = model.to(device, dtype)
         self._device = device
 
     @torch.no_grad()
@@ -25,8 +25,9 @@ class VisualEncoder:
         patch = self._model.config.patch_size
         resized = photo.resize((columns * patch, rows * patch), Image.Resampling.BICUBIC, reducing_gap=3)
         inputs = self._processor(images=resized, do_resize=False, do_center_crop=False, return_tensors="pt")
-        tokens = self._model(**inputs.to(self._device)).last_hidden_state[0]  # [special + patches, channels]
-        return tokens[-rows * columns :].unflatten(0, (rows, columns)).cpu()
+        pixels = inputs.pixel_values.to(self._device, self._model.dtype)
+        tokens = self._model(pixel_values=pixels).last_hidden_state[0]  # [special + patches, channels]
+        return tokens[-rows * columns :].unflatten(0, (rows, columns)).float().cpu()
 
 
 def pool_boxes(grid: Tensor, boxes: Tensor) -> Tensor:

@@ -1,27 +1,38 @@
 """Label vectors, so that the models can read any word."""
 
+import logging
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from scenecaps.formats.glove import read_glove
 from scenecaps.perception import hub
+
+logger = logging.getLogger(__name__)
 
 
 class LabelVectors:
-    """Known labels' vectors come with a model's weights; the text model loads only for a new label."""
+    """Known labels' vectors come with a model's weights; the text model loads only for a new label.
 
-    def __init__(self, encoder: str, labels: Sequence[str], vectors: Tensor) -> None:
+    A model that was trained on GloVe has no `encoder`, and reads a new label as a missing one.
+    """
+
+    def __init__(self, encoder: str | None, labels: Sequence[str], vectors: Tensor) -> None:
         self._encoder = encoder
         self._vectors = dict(zip(labels, vectors.detach().cpu(), strict=True))
         self.blank = torch.zeros(vectors.shape[1])
 
     def __getitem__(self, label: str) -> Tensor:
-        if label not in self._vectors:
+        if label not in self._vectors and self._encoder:
             self._vectors[label] = encode_labels(self._encoder, [label])[0]
+        elif label not in self._vectors:
+            logger.warning("the model has no GloVe vector for %r, and does not read that label", label)
+            self._vectors[label] = self.blank
         return self._vectors[label]
 
     def nearest(self, label: str, among: Sequence[str]) -> tuple[str, float]:
@@ -44,3 +55,15 @@ def encode_labels(encoder: str, labels: Sequence[str]) -> Tensor:
         for label in labels
     ]
     return functional.normalize(torch.stack([tokens.mean(dim=0) for tokens in states]), dim=1)
+
+
+def glove_labels(path: Path, labels: Sequence[str]) -> Tensor:
+    """Unit vectors, [labels, channels]: the mean of each label's words, or zero if the file has none."""
+    table = read_glove(path, {word for label in labels for word in label.split()})
+    zero = [0.0] * len(next(iter(table.values())))
+    sums = torch.stack(
+        [torch.tensor([zero, *(table.get(word, zero) for word in label.split())]).sum(0) for label in labels]
+    )
+    if missing := [label for label, vector in zip(labels, sums, strict=True) if not vector.any()]:
+        logger.warning("%s: no vector for %d labels, such as %r", path, len(missing), missing[0])
+    return functional.normalize(sums, dim=1)

@@ -14,27 +14,38 @@ class LossSettings(Settings):
     negative_weight: float = Field(default=0.15, ge=0)  # the paper's lambda
     # A group of n pairs weighs n to this power: 0 is GroupLoss, 1 is the plain margin loss.
     group_power: float = Field(default=0.0, ge=0, le=1)
+    open_background: bool = False
+    ranking_weight: float = Field(default=0.0, ge=0)
+    temperature: float = Field(default=0.1, gt=0)
+    object_weight: float = Field(default=1.0, ge=0)  # of the object labels' cross-entropy
 
 
 def margin_losses(lengths: Tensor, targets: Tensor, settings: LossSettings) -> Tensor:
     """Eq. 9 for each pair: capsule lengths [P, K] and true capsules [P] give losses [P]."""
     is_true = functional.one_hot(targets, lengths.shape[1]).bool()
     too_short = (settings.positive_margin - lengths).clamp(min=0).square()
-    too_long = (lengths - settings.negative_margin).clamp(min=0).square()
-    return torch.where(is_true, too_short, settings.negative_weight * too_long).sum(dim=1)
+    too_long = settings.negative_weight * (lengths - settings.negative_margin).clamp(min=0).square()
+    if settings.open_background:
+        too_long = too_long * (targets > 0).unsqueeze(1)
+    losses = torch.where(is_true, too_short, too_long).sum(dim=1)
+    if settings.ranking_weight:
+        logits = lengths[:, 1:] / settings.temperature
+        ranking = functional.cross_entropy(logits, targets - 1, ignore_index=-1, reduction="none")
+        losses = losses + settings.ranking_weight * ranking
+    return losses
 
 
-def group_loss(
-    lengths: Tensor, targets: Tensor, settings: LossSettings, group_sizes: Tensor | None = None
-) -> Tensor:
-    """Average the margin loss within each predicate's group of pairs, then over the groups.
+def cross_entropies(probabilities: Tensor, targets: Tensor) -> Tensor:
+    """The softmax baseline's loss for each pair, [P]."""
+    return functional.nll_loss((probabilities + 1e-12).log(), targets, reduction="none")
 
-    `group_sizes`, [K], counts the pairs of a batch that is split over processes. The processes' results
-    then add up to the loss of the whole batch.
+
+def group_loss(losses: Tensor, targets: Tensor, group_sizes: Tensor, power: float) -> Tensor:
+    """Average the pairs' losses, [P], within each predicate's group, then over the groups.
+
+    `group_sizes`, [K], counts the pairs of the whole batch. Where that is split over processes, their results
+    add up to its loss.
     """
-    if group_sizes is None:
-        group_sizes = torch.bincount(targets, minlength=lengths.shape[1])
-    sizes = group_sizes.to(lengths.dtype)
-    weights = torch.where(sizes > 0, sizes**settings.group_power, 0)
-    share_of_pair = weights[targets] / sizes[targets] / weights.sum()
-    return (share_of_pair * margin_losses(lengths, targets, settings)).sum()
+    sizes = group_sizes.to(losses.dtype)
+    weights = torch.where(sizes > 0, sizes**power, 0)
+    return (weights[targets] / sizes[targets] / weights.sum() * losses).sum()

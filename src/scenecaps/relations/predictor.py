@@ -9,30 +9,40 @@ from torch import Tensor
 from scenecaps import model_folder
 from scenecaps.graph import Relation, SceneGraph, confidence
 from scenecaps.perception.labels import LabelVectors
-from scenecaps.relations.capsules import lengths
-from scenecaps.relations.network import Capsgg
+from scenecaps.relations.network import RelationNetwork
 from scenecaps.relations.scene import Scene
-from scenecaps.relations.selection import select_relations
+from scenecaps.relations.scoring import Scorer
+from scenecaps.relations.selection import select_relations, top_relations
 from scenecaps.relations.settings import RelationSettings
 
 PAIRS_AT_ONCE = 2048
 
 
 class RelationPredictor:
-    def __init__(self, settings: RelationSettings, network: Capsgg, fingerprint: str = "") -> None:
+    def __init__(self, settings: RelationSettings, network: RelationNetwork, fingerprint: str = "") -> None:
         self.settings = settings
         self.fingerprint = fingerprint
-        self._network = network.eval()
-        self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
+        self.network = network.eval()
+        encoder = None if settings.network.glove else settings.network.label_encoder
+        self.vectors = LabelVectors(encoder, settings.labels, network.label_vectors)
+        self._scorer = Scorer(settings, network.triplet_counts)
 
     @classmethod
     def load(cls, folder: Path | None, device: torch.device) -> "RelationPredictor":
         stored = model_folder.read_part(
             model_folder.folder_of("relations", folder), "relations", RelationSettings
         )
-        network = Capsgg(stored.settings)
+        network = RelationNetwork(stored.settings)
         stored.load_into(network)
         return cls(stored.settings, network.to(device), stored.fingerprint)
+
+    @torch.inference_mode()
+    def label_boxes(self, graph: SceneGraph, grid: Tensor) -> None:
+        """Give each object without a label the entity encoder's best class, and its probability."""
+        scores, classes = self.network.classify(Scene.from_graph(graph, self.vectors, grid)).max(dim=1)
+        for item, score, number in zip(graph.objects, scores.tolist(), classes.tolist(), strict=True):
+            if item.label is None:
+                item.label, item.score = self.settings.classes[number], round(score * confidence(item), 4)
 
     def relations(self, graph: SceneGraph, grid: Tensor | None = None) -> list[Relation]:
         """The few relations worth showing, beside those that the graph has already."""
@@ -55,49 +65,37 @@ class RelationPredictor:
     def top(
         self, graph: SceneGraph, grid: Tensor | None, count: int, *, all_predicates: bool = False
     ) -> list[Relation]:
-        """The best triplets as benchmarks take them: no threshold, in the model's own vocabulary."""
         if len(graph.objects) < 2:
             return []
-        pairs, scores = next(self._score_all([(graph, grid)]))
-        scores, predicates = scores.topk(min(count, scores.shape[1]) if all_predicates else 1, dim=1)
-        ends = torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1, keepdim=True)
-        best = (scores * ends).flatten().argsort(descending=True, stable=True)[:count]
-        return [
-            Relation(
-                subject=graph.objects[subject].id,
-                predicate=self.settings.predicates[predicate],
-                object=graph.objects[object_].id,
-                score=float(f"{score:.6g}"),
-                source="relation",
-            )
-            for (subject, object_), predicate, score in zip(
-                pairs[best // scores.shape[1]].tolist(),
-                predicates.flatten()[best].tolist(),
-                scores.flatten()[best].tolist(),
-                strict=True,
-            )
-        ]
+        return top_relations(graph, *self.score(graph, grid), self.settings.predicates, count, all_predicates)
+
+    def score(self, graph: SceneGraph, grid: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The candidate pairs' positions, [P, 2], and each predicate's score for them, [P, predicates]."""
+        return next(self._score_all([(graph, grid)]))
 
     def _score_all(
         self, graphs: Sequence[tuple[SceneGraph, Tensor | None]]
     ) -> Iterator[tuple[Tensor, Tensor]]:
-        """Each graph's ordered pairs, [P, 2], and each predicate's score for them, [P, predicates]."""
-        waiting: list[Scene] = []
+        waiting: list[tuple[SceneGraph, Scene]] = []
+        pairs = 0
         for graph, grid in graphs:
-            scene = Scene.from_graph(graph, self._vectors, grid)
-            if waiting and sum(len(other) ** 2 for other in (*waiting, scene)) > PAIRS_AT_ONCE:
-                yield from self._score(waiting)
-                waiting = []
-            waiting.append(scene)
-        yield from self._score(waiting)
+            if waiting and pairs + len(graph.objects) ** 2 > PAIRS_AT_ONCE:
+                yield from self._score(*zip(*waiting, strict=True))
+                waiting, pairs = [], 0
+            waiting.append((graph, Scene.from_graph(graph, self.vectors, grid)))
+            pairs += len(graph.objects) ** 2
+        yield from self._score(*zip(*waiting, strict=True))
 
     @torch.inference_mode()
-    def _score(self, scenes: Sequence[Scene]) -> Iterator[tuple[Tensor, Tensor]]:
-        pairs = [scene.all_pairs() for scene in scenes]
-        # Only a scene that is alone has too many pairs for one pass.
-        passes = zip(*(ends.split(PAIRS_AT_ONCE) for ends in pairs), strict=True)
-        found = torch.cat([lengths(self._network(scenes, part)).cpu() for part in passes])
-        background, scores = found[:, :1], found[:, 1:]
-        if self.settings.output.scoring == "foreground":
-            scores = scores * (1 - background)
-        return zip(pairs, scores.split([len(ends) for ends in pairs]), strict=True)
+    def _score(self, graphs: Sequence[SceneGraph], scenes: Sequence[Scene]) -> list[tuple[Tensor, Tensor]]:
+        pairs = [scene.all_pairs(overlapping=self.settings.protocol.overlap) for scene in scenes]
+        values: Sequence[Tensor | None] = [None] * len(scenes)
+        if self.settings.network.head != "frequency":
+            # Only a scene that is alone has too many pairs for one pass.
+            passes = zip(*(ends.split(PAIRS_AT_ONCE) for ends in pairs), strict=True)
+            found = torch.cat([self.network(scenes, part).pairs.cpu() for part in passes])
+            values = found.split([len(ends) for ends in pairs])
+        return [
+            (ends, self._scorer.scores(graph, ends, found))
+            for graph, ends, found in zip(graphs, pairs, values, strict=True)
+        ]

@@ -40,6 +40,11 @@ class Scene:
     def fractions(self) -> Tensor:
         return self.boxes / self.size.repeat(2)
 
-    def all_pairs(self) -> Tensor:
+    def all_pairs(self, *, overlapping: bool = False) -> Tensor:
         """Every ordered pair of two different objects, as positions, [P, 2]."""
-        return (~torch.eye(len(self), dtype=torch.bool)).nonzero()
+        wanted = ~torch.eye(len(self), dtype=torch.bool)
+        if overlapping:  # an object without a box may overlap any other
+            starts_before_end = (self.boxes[:, None, :2] < self.boxes[None, :, 2:] + 1).all(dim=2)
+            unknown = ~(self.has_box[:, None] & self.has_box)
+            wanted &= (starts_before_end & starts_before_end.T) | unknown
+        return wanted.nonzero()

@@ -1,4 +1,4 @@
-"""From a score for every pair and predicate to the few relations worth showing."""
+"""From a score for every pair and predicate to the few relations worth showing, or to a ranking."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -52,6 +52,35 @@ def select_relations(
         if len(selected) == min(MAX_RELATIONS, len(graph.objects)):
             break
     return selected
+
+
+def top_relations(
+    graph: SceneGraph,
+    pairs: Tensor,
+    scores: Tensor,
+    predicates: Sequence[str],
+    count: int,
+    all_predicates: bool,
+) -> list[Relation]:
+    """The best triplets as benchmarks take them: no threshold, in the model's own vocabulary."""
+    scores, classes = scores.topk(min(count, scores.shape[1]) if all_predicates else 1, dim=1)
+    ends = torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1, keepdim=True)
+    best = (scores * ends).flatten().argsort(descending=True, stable=True)[:count]
+    return [
+        Relation(
+            subject=graph.objects[subject].id,
+            predicate=predicates[predicate],
+            object=graph.objects[object_].id,
+            score=float(f"{score:.6g}"),
+            source="relation",
+        )
+        for (subject, object_), predicate, score in zip(
+            pairs[best // scores.shape[1]].tolist(),
+            classes.flatten()[best].tolist(),
+            scores.flatten()[best].tolist(),
+            strict=True,
+        )
+    ]
 
 
 def _candidates(

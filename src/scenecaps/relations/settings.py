@@ -2,17 +2,21 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from scenecaps.model_folder import Settings
 from scenecaps.perception import hub
 
-Stream = Literal["visual", "text", "position"]
+Task = Literal["predcls", "sgcls", "sgdet"]
+StreamName = Literal["visual", "text", "position"]
 
 
 class Architecture(Settings):
-    streams: list[Stream] = Field(default=["visual", "text", "position"], min_length=1)
+    head: Literal["capsules", "softmax", "frequency"] = "capsules"
+    streams: list[StreamName] = Field(default=["visual", "text", "position"], min_length=1)
+    concatenate_streams: bool = False  # one set of primary capsules for all streams: the paper's Table 4
     label_encoder: str = hub.LABEL_ENCODER
+    glove: str | None = None  # a file of word vectors that takes the label encoder's place
     visual_encoder: str = hub.VISUAL_ENCODER
     entity_width: PositiveInt = 512
     entity_layers: PositiveInt = 4
@@ -40,6 +44,10 @@ class Output(Settings):
 
     # "foreground" multiplies a capsule's length by 1 minus the background capsule's.
     scoring: Literal["length", "foreground"] = "length"
+    # Not in the paper. Scores are divided by the predicate's training count to this power,
+    rare_power: float = Field(default=0.0, ge=0, le=1)
+    # and those of triplets that occur in training are multiplied by this factor.
+    seen_factor: float = Field(default=1.0, gt=0, le=1)
     min_score: float = Field(default=0.3, ge=0, le=1)
     # The words shown for a predicate. An empty string hides it.
     wording: dict[str, str] = {}
@@ -48,10 +56,21 @@ class Output(Settings):
     one_subject: list[str] = []
 
 
+class Protocol(Settings):
+    """The three switches of T-CAR's unified protocol, which has them all off."""
+
+    overlap: bool = False  # only pairs whose boxes overlap are trained on and scored
+    validation_set: bool = True  # the recipe's validation data is used; a model stores whether there was any
+    frequency_bias: bool = False  # scores are multiplied by P(predicate | the two labels)
+
+
 class RelationSettings(Settings):
     network: Architecture
     output: Output
+    protocol: Protocol
     predicates: list[str]  # capsule k + 1 stands for predicates[k]; capsule 0 is the background
+    classes: list[str]  # the labels that the entity encoder can predict
     labels: list[str]  # the labels whose vectors are stored with the weights
     label_size: PositiveInt
     visual_size: PositiveInt | None  # None for a model that never saw a photo
+    triplet_types: NonNegativeInt  # rows of the table of training counts

@@ -1,17 +1,23 @@
 """A recipe's data, read into scene graphs."""
 
 import logging
-import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import torch
 
 from scenecaps.errors import ScenecapsError
 from scenecaps.formats.coco_lines import read_coco_lines
+from scenecaps.formats.detections import DetectionFile, rescaled
 from scenecaps.formats.files import read_lines
 from scenecaps.formats.records import read_records
 from scenecaps.formats.vrd import read_vrd
-from scenecaps.graph import SceneGraph
+from scenecaps.graph import SceneGraph, SceneObject, plain_label
+from scenecaps.perception.photos import load_photo
+from scenecaps.training.cache import DetectionCache
+from scenecaps.training.holdout import held_out_types, lot, triplet_types
+from scenecaps.training.progress import track
 from scenecaps.training.recipe import Data, Source
 
 logger = logging.getLogger(__name__)
@@ -27,16 +33,21 @@ READERS: dict[str, Callable[[Path], Iterator[SceneGraph]]] = {
 class Sample:
     graph: SceneGraph
     photo: Path | None = None
+    detections: list[SceneObject] | None = None
+    needs_detector: bool = False
 
 
 def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
     """The training samples and the validation samples."""
-    train: list[Sample] = []
     validation = [sample for source in data.validation for sample in read_source(source, folder)]
-    for source in data.train:
-        for sample in read_source(source, folder):
-            held_out = data.validation_share and _lot(sample.graph) < data.validation_share
-            (validation if held_out else train).append(sample)
+    samples = [sample for source in data.train for sample in read_source(source, folder)]
+    graphs = (sample.graph for sample in samples)
+    unseen = held_out_types(graphs, data.held_out_triplets) if data.held_out_triplets else set()
+    train: list[Sample] = []
+    for sample in samples:
+        drawn = data.validation_share and lot(_name(sample.graph)) < data.validation_share
+        held_out = drawn or (unseen and not unseen.isdisjoint(triplet_types(sample.graph)))
+        (validation if held_out else train).append(sample)
     return train, validation
 
 
@@ -48,14 +59,42 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
     photos = folder / source.photos if source.photos is not None else None
     if photos and not photos.is_dir():
         raise ScenecapsError(f"{photos}: no such folder of photos")
-    samples = [
-        Sample(graph, _find_photo(graph, photos) if photos else None)
-        for graph in graphs
-        if not _ids(graph) & excluded and (only is None or _ids(graph) & only)
-    ]
+    detector = source.detections == "detector"
+    found = DetectionFile(folder / source.detections) if source.detections and not detector else None
+    names = {plain_label(old): new for old, new in source.rename.items()}
+    samples = []
+    for graph in graphs:
+        if not _ids(graph) & excluded and (only is None or _ids(graph) & only):
+            photo = _find_photo(graph, photos) if photos else None
+            _complete(graph, photo, names)
+            samples.append(Sample(graph, photo, found.objects_of(graph) if found else None, detector))
+    if found:
+        found.warn_of_missing_images()
+    if detector and not any(sample.photo for sample in samples):
+        raise ScenecapsError(f'{path}: detections = "detector" needs photos, and none was found')
     with_photo = f", {sum(sample.photo is not None for sample in samples):,} with a photo" if photos else ""
     logger.info("%s: %s of %s images%s", path, f"{len(samples):,}", f"{len(graphs):,}", with_photo)
     return samples
+
+
+def with_detections(samples: Sequence[Sample], device: torch.device) -> list[Sample]:
+    """Run the detector on the photos whose source asks for it."""
+    cache = DetectionCache(device)
+    completed = list(samples)
+    waiting = [(place, one.photo) for place, one in enumerate(samples) if one.needs_detector and one.photo]
+    for place, photo in track(waiting, "Detections"):
+        found = cache.record(photo)
+        objects = rescaled(found.objects, found.size, samples[place].graph.size)
+        completed[place] = replace(samples[place], detections=objects)
+    return completed
+
+
+def _complete(graph: SceneGraph, photo: Path | None, names: Mapping[str, str]) -> None:
+    """Rename the labels, and take a missing size from the photo, as `relate` does."""
+    for item in graph.objects if names else []:
+        item.label = names.get(plain_label(item.label or ""), item.label)
+    if photo and graph.image and graph.size is None:
+        graph.image.width, graph.image.height = load_photo(photo).size
 
 
 def _canonical(image_id: object) -> str:
@@ -73,10 +112,8 @@ def _ids(graph: SceneGraph) -> set[str]:
     return {_canonical(name) for name in names if name is not None}
 
 
-def _lot(graph: SceneGraph) -> float:
-    """A number from 0 to 1 that stays with an image whatever the seed or the order of the files."""
-    name = min(_ids(graph), default=None) or graph.to_json()
-    return zlib.crc32(name.encode(errors="backslashreplace")) / 2**32
+def _name(graph: SceneGraph) -> str:
+    return min(_ids(graph), default=None) or graph.to_json()
 
 
 def _find_photo(graph: SceneGraph, folder: Path) -> Path | None:

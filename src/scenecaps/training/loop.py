@@ -40,8 +40,8 @@ class Task(Protocol):
         """This process's part of the batch's loss. An example's random choices come from its seed."""
 
 
-def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, accelerator: Accelerator) -> None:
-    """Train to the end of the schedule, from the checkpoint if there is one."""
+def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, accelerator: Accelerator) -> int:
+    """Train to the end of the schedule, from the checkpoint if there is one. Returns the number of steps."""
     network = task.network.to(accelerator.device)
     optimizer = _optimizer(network, schedule)
     done = checkpoint.restore(network, optimizer)
@@ -50,6 +50,22 @@ def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, accelerator: Acc
     steps = schedule.epochs * steps_an_epoch
     if done:
         logger.info("Resuming after step %d of %d", done, steps)
+    # TensorBoard hides what an interrupted run logged after its last checkpoint.
+    accelerator.init_trackers(checkpoint.path.stem, init_kwargs={"tensorboard": {"purge_step": done + 1}})
+    saved = done
+
+    def save_if_finite(value: float, *, due: bool) -> None:
+        """Weights are saved only once they have given a finite loss, so the checkpoint is always good."""
+        nonlocal saved
+        if not math.isfinite(value):
+            kept = f"{checkpoint.path} keeps the state after step {saved}" if saved else "nothing was saved"
+            raise ScenecapsError(
+                f"the loss is not finite at step {done + 1}; {kept}. Try a lower learning_rate"
+            )
+        if due and done > saved:
+            saved = done
+            if accelerator.is_main_process:
+                checkpoint.save(network, optimizer, done)
 
     with progress_bar(show=accelerator.is_main_process) as bar:
         progress = bar.add_task("Training", total=steps, completed=done)
@@ -58,33 +74,37 @@ def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, accelerator: Acc
             losses = []
             batches = task.batches(task.train, schedule.batch_size, random.Random(f"{schedule.seed}/{epoch}"))
             for batch in batches[done % steps_an_epoch :]:
+                rate = schedule.learning_rate * rate_factor(done, steps, schedule)
                 for group in optimizer.param_groups:
-                    group["lr"] = schedule.learning_rate * rate_factor(done, steps, schedule.warmup_share)
+                    group["lr"] = rate
                 # Each step has its own seed, so a resumed run equals an unbroken one.
                 loss = batch_loss(task, parallel, batch, f"{schedule.seed}/{epoch}/{done}", accelerator)
                 # Gradients are averaged over the processes, but their losses are parts of a sum.
                 accelerator.backward(loss * accelerator.num_processes)
-                norm = accelerator.clip_grad_norm_(parallel.parameters(), schedule.max_gradient_norm)
+                norm = float(accelerator.clip_grad_norm_(parallel.parameters(), schedule.max_gradient_norm))
                 losses.append(accelerator.reduce(loss.detach(), "sum").item())
-                if not math.isfinite(losses[-1] + float(norm)):
-                    kept = f"; {checkpoint.path} holds the last good one" if checkpoint.path.exists() else ""
-                    raise ScenecapsError(f"the loss is not finite at step {done + 1}{kept}")
+                due = done % schedule.checkpoint_steps == 0 or done % steps_an_epoch == 0
+                save_if_finite(losses[-1] + norm, due=due)
                 optimizer.step()
                 optimizer.zero_grad()
                 done += 1
+                accelerator.log({"loss": losses[-1], "learning_rate": rate, "gradient_norm": norm}, done)
                 bar.update(progress, advance=1, description=f"Epoch {epoch + 1}, loss {losses[-1]:.4f}")
-                due = done % schedule.checkpoint_steps == 0 or done % steps_an_epoch == 0
-                if due and accelerator.is_main_process:
-                    checkpoint.save(network, optimizer, done)
             report = f"Epoch {epoch + 1} of {schedule.epochs}: loss {sum(losses) / len(losses):.4f}"
             if task.validation:
-                report += f", validation loss {_validate(task, schedule, accelerator):.4f}"
+                validation_loss = _mean_loss(task, task.validation, schedule, accelerator)
+                accelerator.log({"validation/loss": validation_loss}, done)
+                report += f", validation loss {validation_loss:.4f}"
             logger.info(report)
+    save_if_finite(_mean_loss(task, task.train[: schedule.batch_size], schedule, accelerator), due=True)
+    return steps
 
 
-def rate_factor(step: int, steps: int, warmup_share: float) -> float:
-    """A linear warm-up, then a cosine down to zero."""
-    warmup = min(1.0, (step + 1) / max(warmup_share * steps, 1))
+def rate_factor(step: int, steps: int, schedule: Schedule) -> float:
+    """A linear warm-up, then the schedule's drops, or else a cosine down to zero."""
+    warmup = min(1.0, (step + 1) / max(schedule.warmup_share * steps, 1))
+    if schedule.rate_drops:
+        return warmup * 0.1 ** sum(step >= share * steps for share in schedule.rate_drops)
     return warmup * (1 + math.cos(math.pi * step / steps)) / 2
 
 
@@ -104,9 +124,9 @@ def batch_loss(
 
 
 @torch.no_grad()
-def _validate(task: Task, schedule: Schedule, accelerator: Accelerator) -> float:
+def _mean_loss(task: Task, examples: Sequence[Any], schedule: Schedule, accelerator: Accelerator) -> float:
     network = task.network.eval()
-    batches = task.batches(task.validation, schedule.batch_size, random.Random(0))
+    batches = task.batches(examples, schedule.batch_size, random.Random(0))
     losses = [batch_loss(task, network, batch, "validation", accelerator) for batch in batches]
     return accelerator.reduce(torch.stack(losses).mean(), "sum").item()
 

@@ -2,9 +2,9 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, ValidationError
+from pydantic import Field, PositiveInt, ValidationError, model_validator
 
 from scenecaps.captions import settings as captions
 from scenecaps.errors import ScenecapsError, explain
@@ -20,10 +20,13 @@ class Source(Settings):
     """A file of examples. Paths start at the data folder."""
 
     path: str
-    format: Literal["records", "vrd", "coco-lines"] = "records"
+    format: str = "records"
+    split: str | None = None  # for a format that holds all splits in one file
     photos: str | None = None
+    detections: str | None = None  # for SGDet: "detector", or a file of records
     only: str | None = None  # a list of the image ids to take
     exclude: list[str] = []  # lists of image ids to leave out
+    rename: dict[str, str] = {}  # object labels, to give several data sets one vocabulary
 
 
 class Data(Settings):
@@ -31,6 +34,8 @@ class Data(Settings):
     validation: list[Source] = []
     # This share of the training images, chosen by their ids, is held out for validation.
     validation_share: float = Field(default=0.0, ge=0, lt=1)
+    # So is every image with one of this share of the rarer triplet types, which are then unseen.
+    held_out_triplets: float = Field(default=0.0, ge=0, lt=1)
 
 
 class Schedule(Settings):
@@ -40,6 +45,8 @@ class Schedule(Settings):
     learning_rate: float = Field(default=1e-3, gt=0)
     weight_decay: float = Field(default=0.0, ge=0)
     warmup_share: Share = 0.05
+    # The rate falls to a tenth at each of these shares of the run. Without any, it follows a cosine.
+    rate_drops: list[Share] = []
     max_gradient_norm: float = Field(default=5.0, gt=0)
     bf16: bool = False  # used only where the hardware has it
     seed: int = Field(default=0, ge=0, lt=2**31)
@@ -51,10 +58,12 @@ class Sampling(Settings):
 
     max_pairs: PositiveInt = 1024
     max_related_pairs: PositiveInt = 256
+    max_background_pairs: PositiveInt = 1024
     drop_photo: Share = 0.3
     drop_boxes: Share = 0.1
     drop_label: Share = 0.0
     label_noise: float = Field(default=0.0, ge=0)
+    box_noise: float = Field(default=0.0, ge=0, le=0.25)  # of a box's extent, for each edge
     mirror: bool = False
 
 
@@ -66,12 +75,28 @@ class _Recipe(Settings):
 
 class RelationRecipe(_Recipe):
     part: Literal["relations"]
+    task: relations.Task = "predcls"
+    start_from: str | None = None  # "shipped", or a model folder in the data folder, to fine-tune
+    protocol: relations.Protocol = relations.Protocol()
     network: relations.Architecture = relations.Architecture()
     loss: LossSettings = LossSettings()
     sampling: Sampling = Sampling()
     output: relations.Output = relations.Output()
     # A list of further labels, such as the detector's, whose vectors are stored with the weights.
     extra_labels: str | None = None
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.start_from and "network" in self.model_fields_set:
+            raise ValueError("start_from keeps that model's network, so leave out [network]")
+        sources = [*self.data.train, *self.data.validation]
+        if (self.task == "sgdet") != any(source.detections for source in sources):
+            raise ValueError('task = "sgdet" and a source\'s `detections` need each other')
+        if self.task == "sgcls" and (
+            self.network.head == "frequency" or "visual" not in self.network.streams
+        ):
+            raise ValueError('task = "sgcls" needs the visual stream, and a head other than "frequency"')
+        return self
 
 
 class CaptionSampling(Settings):

@@ -8,11 +8,12 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from scenecaps import model_folder
 from scenecaps.errors import ScenecapsError, explain
+from scenecaps.perception.precision import has_bf16
 from scenecaps.training.caption_task import CaptionTask
 from scenecaps.training.checkpoints import Checkpoint
 from scenecaps.training.data import read_data
 from scenecaps.training.loop import Task, fit
-from scenecaps.training.recipe import Recipe, RelationRecipe
+from scenecaps.training.recipe import Data, Recipe, RelationRecipe
 from scenecaps.training.relation_task import RelationTask
 
 logger = logging.getLogger(__name__)
@@ -25,15 +26,19 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
         raise ScenecapsError(f"{out}: already holds a {recipe.part} model; choose another --out")
     if not data_folder.is_dir():
         raise ScenecapsError(f"{data_folder}: no such data folder")
-    training, validation = read_data(recipe.data, data_folder)
+    training, validation = read_data(_data_in_use(recipe), data_folder)
     try:
         checkpoint_path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ScenecapsError(f"{out}: cannot be written: {explain(error)}") from error
 
+    device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
+    device = device or torch.device("cpu")
     accelerator = Accelerator(
-        cpu=not torch.accelerator.is_available(),  # CPU processes join up only when this is said
-        mixed_precision="bf16" if recipe.training.bf16 and _has_bf16() else "no",
+        cpu=device.type == "cpu",  # CPU processes join up only when this is said
+        mixed_precision="bf16" if recipe.training.bf16 and has_bf16(device) else "no",
+        log_with="tensorboard",
+        project_dir=out / "curves",
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
     if not accelerator.is_main_process:
@@ -51,15 +56,19 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     # [output] and [search] do not touch the weights, so they can change without training again.
     keys = recipe.model_dump(mode="json", exclude_unset=True, exclude={"output", "search"})
     run = [keys, [sample.graph.to_json() for sample in training]]
-    fit(task, recipe.training, Checkpoint(checkpoint_path, model_folder.digest(run)), accelerator)
+    checkpoint = Checkpoint(checkpoint_path, model_folder.digest(run))
+    steps = fit(task, recipe.training, checkpoint, accelerator) if parameters else 0
     if accelerator.is_main_process:
         model_folder.save_part(out, recipe.part, task.settings, task.network)
         logger.info("Wrote the %s model to %s", recipe.part, out)
+        if isinstance(task, RelationTask) and (recall := task.validation and task.validation_recall()):
+            accelerator.log({f"validation/{name}": value for name, value in recall.items()}, steps)
+            at_50 = [f"{name} {value:.1f}" for name, value in recall.items() if name.endswith("@50")]
+            logger.info("Validation: %s", ", ".join(at_50))
     accelerator.end_training()
 
 
-def _has_bf16() -> bool:
-    """Emulated bf16 is many times slower than float32."""
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return not torch.accelerator.is_available() and torch.cpu._is_avx512_bf16_supported()
+def _data_in_use(recipe: Recipe) -> Data:
+    if isinstance(recipe, RelationRecipe) and not recipe.protocol.validation_set:
+        return Data(train=recipe.data.train)
+    return recipe.data

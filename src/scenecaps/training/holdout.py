@@ -1,0 +1,33 @@
+"""Holding out images, and whole triplet types, for validation. No seed or file order changes the choice."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+
+from scenecaps.graph import SceneGraph, plain_label
+
+TripletType = tuple[str, str, str]
+
+
+def lot(name: str) -> float:
+    """A number from 0 to 1 that stays with a name."""
+    return zlib.crc32(name.encode(errors="backslashreplace")) / 2**32
+
+
+def triplet_types(graph: SceneGraph) -> list[TripletType]:
+    labels = {item.id: plain_label(item.label or "") for item in graph.objects}
+    return [
+        (labels[edge.subject], plain_label(edge.predicate), labels[edge.object]) for edge in graph.relations
+    ]
+
+
+def held_out_types(graphs: Iterable[SceneGraph], share: float) -> set[TripletType]:
+    """Unseen triplets are rare ones, so the commonest types, which make half of all relations, are spared."""
+    counts = Counter(triplet for graph in graphs for triplet in triplet_types(graph))
+    held_out = set()
+    commoner, half = 0, counts.total() / 2
+    for triplet in sorted(counts, key=lambda triplet: (-counts[triplet], triplet)):
+        if commoner >= half and lot("/".join(triplet)) < share:
+            held_out.add(triplet)
+        commoner += counts[triplet]
+    return held_out
