@@ -1,0 +1,1 @@
+"""Scores of predicted graphs against true ones. Nothing here needs torch."""
