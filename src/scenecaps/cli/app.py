@@ -8,6 +8,7 @@ import typer
 
 import scenecaps
 from scenecaps.cli import console
+from scenecaps.cli.evaluate import evaluate
 from scenecaps.cli.output import Output
 from scenecaps.cli.records import transform_records
 from scenecaps.errors import ScenecapsError, explain
@@ -163,6 +164,9 @@ def train(
     from scenecaps.training import run  # slow to import, so a bad recipe is reported first
 
     run.train(checked, data, out)
+
+
+app.add_typer(evaluate, name="evaluate")
 
 
 def main() -> None:

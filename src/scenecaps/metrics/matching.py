@@ -13,6 +13,7 @@ CUTOFFS = (20, 50, 100)
 MISSED = max(CUTOFFS)
 """The rank of a true relation that nothing within the last cutoff hits. Ranks count from 0."""
 IOU_THRESHOLD = 0.5
+MATCHING_RULE = "equal labels, both boxes by IoU with +1 widths (ids without boxes), not one-to-one"
 _NO_BOX = (math.nan,) * 4
 
 
@@ -52,7 +53,7 @@ class Truth:
         return _iou(box, scaled) >= IOU_THRESHOLD
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Hits:
     """For each true row, the rank of the first prediction that hits it."""
 

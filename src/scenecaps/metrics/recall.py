@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenecaps.graph import SceneGraph
-from scenecaps.metrics.matching import CUTOFFS, Truth, find_hits
+from scenecaps.metrics.matching import CUTOFFS, Hits, Truth, find_hits
 from scenecaps.metrics.triplets import Triplet, word
 
 Floats = NDArray[np.float64]
@@ -99,14 +99,16 @@ class RelationRecall:
     def unseen_rows(self) -> int:
         return len(self._unseen)
 
-    def add(self, truth: SceneGraph | Truth, predicted: SceneGraph | None) -> None:
+    def add(self, truth: SceneGraph, predicted: SceneGraph | None) -> None:
         """An image with no prediction scores 0. One with no true relation is only counted."""
-        if isinstance(truth, SceneGraph):
-            truth = Truth(truth)
+        compact = Truth(truth)
+        self.add_hits(compact, find_hits(compact, predicted, overlap=self._overlap))
+
+    def add_hits(self, truth: Truth, hits: Hits) -> None:
+        """The second half of `add`, for an image that was matched earlier."""
         if not len(truth):
             self.images_without_relations += 1
             return
-        hits = find_hits(truth, predicted, overlap=self._overlap)
         for triplet, *ranks in zip(truth.triplets(), hits.constrained, hits.unconstrained, strict=True):
             self._all.add(self.images, *ranks)
             self._by_predicate[triplet[1]].add(self.images, *ranks)
