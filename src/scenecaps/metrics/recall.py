@@ -141,7 +141,7 @@ class RelationRecall:
 
         R and zR have the shape (images,). mR has (images, predicates), in the order of `predicates`.
         """
-        arrays = {}
+        arrays: dict[str, Floats] = {}
         for metric, parts in self._defined_metrics().items():
             table = np.stack([part.dense(self.images).T for part in parts], axis=-1)
             arrays.update(zip(_keys(metric), table if metric == "mR" else table[..., 0], strict=True))
