@@ -60,6 +60,7 @@ def test_routing_equals_the_papers_equations():
 
 LENGTHS = torch.tensor([[0.9, 0.1], [0.6, 0.4], [0.8, 0.2], [0.7, 0.3]])
 TARGETS = torch.tensor([0, 0, 0, 1])
+SIZES = torch.tensor([3, 1])
 # Pair 1: 0.2² + 0.15 * 0.2² = 0.046. Pair 3: 0.5² + 0.15 * 0.5² = 0.2875. The others are inside both margins.
 LOSSES = [0, 0.046, 0, 0.2875]
 
@@ -77,17 +78,14 @@ def test_margin_losses():
     ],
 )
 def test_group_loss(power, expected):
-    assert group_loss(LENGTHS, TARGETS, LossSettings(group_power=power)).item() == pytest.approx(expected)
+    assert group_loss(torch.tensor(LOSSES), TARGETS, SIZES, power).item() == pytest.approx(expected)
 
 
 def test_a_predicate_absent_from_the_batch_is_no_group():
-    with_third = torch.cat([LENGTHS, torch.zeros(4, 1)], dim=1)
-    assert group_loss(with_third, TARGETS, LossSettings()).item() == pytest.approx((0.046 / 3 + 0.2875) / 2)
+    loss = group_loss(torch.tensor(LOSSES), TARGETS, torch.tensor([3, 1, 0]), 0)
+    assert loss.item() == pytest.approx((0.046 / 3 + 0.2875) / 2)
 
 
 def test_parts_of_a_split_batch_add_up_to_its_loss():
-    sizes = torch.tensor([3, 1])
-    parts = [
-        group_loss(LENGTHS[rows], TARGETS[rows], LossSettings(), sizes) for rows in (slice(2), slice(2, 4))
-    ]
+    parts = [group_loss(torch.tensor(LOSSES)[rows], TARGETS[rows], SIZES, 0) for rows in (slice(2), slice(2, 4))]
     assert sum(parts).item() == pytest.approx((0.046 / 3 + 0.2875) / 2)

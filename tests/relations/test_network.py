@@ -6,9 +6,9 @@ import torch
 
 from scenecaps.perception.features import pool_boxes
 from scenecaps.relations.encoders import Fusion, overlap_features, relative_features
-from scenecaps.relations.network import Capsgg
+from scenecaps.relations.network import RelationNetwork
 from scenecaps.relations.scene import Scene
-from scenecaps.relations.settings import Architecture, Output, RelationSettings
+from scenecaps.relations.settings import Architecture, Output, Protocol, RelationSettings
 
 SUBJECT = torch.tensor([[10.0, 20, 29, 59]])  # 20 wide and 40 high, counting both edges
 OBJECT = torch.tensor([[20.0, 50, 59, 69]])  # 40 wide, 20 high
@@ -61,12 +61,15 @@ def make_network(**options):
     settings = RelationSettings(
         network=architecture,
         output=Output(),
+        protocol=Protocol(),
         predicates=["on", "by"],
+        classes=["a", "b"],
+        triplet_types=0,
         labels=["a"],
         label_size=6,
-        visual_size=5,
+        visual_size=5 if "visual" in architecture.streams else None,
     )
-    return Capsgg(settings).eval()
+    return RelationNetwork(settings).eval()
 
 
 def random_scene(objects, photo=True):
@@ -81,12 +84,14 @@ def random_scene(objects, photo=True):
 
 
 def capsules(network, *scenes):
-    return network(scenes, [scene.all_pairs() for scene in scenes])
+    return network(scenes, [scene.all_pairs() for scene in scenes]).pairs
 
 
-@pytest.mark.parametrize("label_context", [False, True])
-def test_a_scenes_capsules_do_not_depend_on_its_batch(label_context):
-    network = make_network(label_context=label_context)
+@pytest.mark.parametrize(
+    "options", [{}, {"label_context": True}, {"head": "softmax"}, {"concatenate_streams": True}]
+)
+def test_a_scenes_capsules_do_not_depend_on_its_batch(options):
+    network = make_network(**options)
     scenes = [random_scene(5), random_scene(2, photo=False), random_scene(9)]
     alone = torch.cat([capsules(network, scene) for scene in scenes])
     torch.testing.assert_close(capsules(network, *scenes), alone)
@@ -104,3 +109,25 @@ def test_unknown_boxes_are_not_read():
     scene = replace(random_scene(3), has_box=torch.zeros(3, dtype=torch.bool))
     moved = replace(scene, boxes=random_scene(3).boxes)
     torch.testing.assert_close(capsules(network, scene), capsules(network, moved))
+
+
+@pytest.mark.parametrize(("stream", "field"), [("text", "label_vectors"), ("visual", "grid")])
+def test_a_removed_stream_is_not_read(stream, field):
+    network = make_network(streams=sorted({"visual", "text", "position"} - {stream}))
+    scene = random_scene(3)
+    changed = replace(scene, **{field: getattr(random_scene(3), field)})
+    torch.testing.assert_close(capsules(network, scene), capsules(network, changed))
+
+
+def test_the_object_classifier_never_sees_the_labels():
+    network, scene = make_network(label_context=True), random_scene(3)
+    relabelled = replace(scene, label_vectors=torch.randn(3, 6))
+    in_training = network([relabelled], [scene.all_pairs()], classify=True).objects
+    torch.testing.assert_close(in_training.softmax(dim=1), network.classify(scene))
+
+
+def test_overlapping_pairs():
+    boxes = torch.tensor([[0.0, 0, 10, 10], [10, 10, 20, 20], [0, 21, 20, 30], [0, 0, 0, 0]])
+    scene = replace(random_scene(4), boxes=boxes, has_box=torch.tensor([True, True, True, False]))
+    pairs = {frozenset(pair) for pair in scene.all_pairs(overlapping=True).tolist()}
+    assert pairs == set(map(frozenset, [(0, 1), (0, 3), (1, 3), (2, 3)]))

@@ -24,7 +24,7 @@ class Scorer:
         output, with_bias = self._settings.output, self._settings.protocol.frequency_bias
         if values is None:
             return self._frequencies.prior(self._counts(graph, pairs))[:, 1:]
-        scores = values[:, 1:] * self._rarity
+        scores = (values.softmax(dim=1) if output.scoring == "softmax" else values)[:, 1:] * self._rarity
         if output.scoring == "foreground":
             scores = scores * (1 - values[:, :1])
         if with_bias:

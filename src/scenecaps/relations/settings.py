@@ -43,7 +43,8 @@ class Output(Settings):
     """How capsules become the relations that people see."""
 
     # "foreground" multiplies a capsule's length by 1 minus the background capsule's.
-    scoring: Literal["length", "foreground"] = "length"
+    # "softmax" takes one over the lengths, which is probably what the paper's Figure 4 shows.
+    scoring: Literal["length", "foreground", "softmax"] = "length"
     # Not in the paper. Scores are divided by the predicate's training count to this power,
     rare_power: float = Field(default=0.0, ge=0, le=1)
     # and those of triplets that occur in training are multiplied by this factor.

@@ -1,0 +1,40 @@
+"""python -m benchmarks.capsgg --data DATA --out FOLDER. Running it again goes on where it stopped."""
+
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Annotated
+
+import torch
+import typer
+
+from benchmarks.capsgg import datasets
+from benchmarks.capsgg.runs import result_file, train_and_score
+from benchmarks.capsgg.variants import SEEDS, VARIANTS, Variant
+
+
+def _run(variant: Variant, seed: int, data: Path, out: Path) -> None:
+    if not result_file(out, variant, seed).exists():
+        torch.set_num_threads(1)  # these networks are small, so a process a core is faster than threads
+        start = time.process_time()
+        train_and_score(variant, seed, data, out)
+        print(f"{variant.key}, seed {seed}: {time.process_time() - start:.0f} s", flush=True)
+
+
+def main(
+    data: Annotated[Path, typer.Option(help="The data folder.")],
+    out: Annotated[Path, typer.Option(help="Where the models, tables and plots go.")],
+    jobs: Annotated[int, typer.Option(min=1, help="Models that train at once.")] = 2,
+    only: Annotated[str, typer.Option(help="Train only the variants that match, such as 'vrd/*'.")] = "*",
+) -> None:
+    datasets.prepare(data, out / "data")
+    runs = [(one, seed) for seed in SEEDS for one in VARIANTS if seed in one.seeds and fnmatch(one.key, only)]
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+        for future in [pool.submit(_run, variant, seed, data, out) for variant, seed in runs]:
+            future.result()
+
+
+if __name__ == "__main__":
+    typer.run(main)

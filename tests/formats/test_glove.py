@@ -1,0 +1,20 @@
+import pytest
+
+from scenecaps import ScenecapsError
+from scenecaps.perception.labels import glove_labels
+
+
+@pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n"), ("3 2\n", " \n")])
+def test_a_label_is_the_mean_direction_of_its_words(tmp_path, caplog, start, newline):
+    path = tmp_path / "glove.txt"
+    path.write_bytes((start + newline.join(["fire 3 0", ". . . 1 1", "truck 0 4", ""])).encode())
+    vectors = glove_labels(path, ["fire truck", "truck", "zxqv"])
+    assert vectors.flatten().tolist() == pytest.approx([0.6, 0.8, 0, 1, 0, 0])
+    assert "'zxqv'" in caplog.text
+
+
+@pytest.mark.parametrize("line", ["truck 0 4", "truck 0 four 1"])
+def test_a_damaged_line_is_named(tmp_path, line):
+    (tmp_path / "glove.txt").write_text(f"fire 3 0 1\n{line}\n")
+    with pytest.raises(ScenecapsError, match=r"glove\.txt, line 2"):
+        glove_labels(tmp_path / "glove.txt", ["truck"])
