@@ -128,6 +128,11 @@ def test_irregular_records_are_counted_and_named(report):
     ]
 
 
+def test_words_of_another_vocabulary_are_named(report):
+    write("predicted.jsonl", record(1, RIDING, NEAR, (0, "wears", 2)))
+    assert report("--train", "train.jsonl")["notes"][-1].endswith("cannot hit: 1 (wears).")
+
+
 def test_the_order_of_predictions_changes_nothing(report):
     rows = [(0, f"verb {number}", 1) for number in range(7)]
     write("truth.jsonl", *(record(image, *rows) for image in range(7)))
@@ -160,7 +165,7 @@ def test_unseen_triplets_from_a_list(report):
     found = report("--unseen", "words.json", "--train", "train.jsonl")
     assert found["zR@20"] == 25
     assert "still count as unseen: 1." in found["notes"][-1]
-    write("indices.json", [[2, 1, 3]])
+    write("indices.json", [[2, 1, 3.0]])
     assert report("--unseen", "indices.json", "--dictionary", write("names.json", DICTIONARY))["zR@20"] == 100
 
 

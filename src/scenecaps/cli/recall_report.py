@@ -12,7 +12,7 @@ from scenecaps.metrics.matching import IOU_THRESHOLD, MATCHING_RULE, Hits, Truth
 from scenecaps.metrics.pairing import Pairing, Tally
 from scenecaps.metrics.protocol import Protocol, ProtocolCensus
 from scenecaps.metrics.recall import RelationRecall
-from scenecaps.metrics.triplets import SeenTriplets, Triplet
+from scenecaps.metrics.triplets import SeenTriplets, Triplet, triplet_types
 
 
 def recall_report(
@@ -37,8 +37,10 @@ def recall_report(
     pairing = Pairing(_placed_records(truth), Truth)
     census = ProtocolCensus(stated)
     hits: dict[int, Hits] = {}
+    predicted_words: set[str] = set()
     for position, place, graph in pairing.pair(_placed_records(predicted)):
         census.add(place, graph)
+        predicted_words.update(*triplet_types(graph))
         hits[position] = find_hits(pairing.kept[position], graph, overlap=bool(stated.overlap))
     if not hits:
         raise ScenecapsError(f"{predicted}: no record matches one of {truth}{_mismatch(pairing)}")
@@ -58,6 +60,8 @@ def recall_report(
         "error_records": pairing.errors,
     }
     notes = list(_notes(recall, unseen_source))
+    if (foreign := _foreign_words(predicted_words, pairing.kept, seen)).count:
+        notes.append(f"{foreign}.")
     if listed and seen and (leaked := listed & seen.triplets):
         notes.append(f"Listed triplets that occur in {train}, and still count as unseen: {len(leaked):,}.")
     return {
@@ -95,6 +99,15 @@ def _read_seen(train: Path) -> SeenTriplets:
     if not seen.triplets:
         raise ScenecapsError(f"{train}: holds no relation, so it cannot tell which triplets are unseen")
     return seen
+
+
+def _foreign_words(predicted: set[str], truth: list[Truth], seen: SeenTriplets | None) -> Tally:
+    """Another vocabulary or spelling would otherwise only show as a low score."""
+    known = {word for image in truth for triplet in image.triplets() for word in triplet}
+    foreign = Tally("Predicted words that no true or training relation has, and that cannot hit")
+    for word in sorted(predicted.difference(known, *(seen.triplets if seen else ()))):
+        foreign.add(word or "an object without a label")
+    return foreign
 
 
 def _mismatch(pairing: Pairing[Truth]) -> str:

@@ -25,9 +25,9 @@ def read_triplet_list(path: Path, dictionary: Path | None = None) -> frozenset[t
     triplets = set()
     for number, row in enumerate(rows, 1):
         place = f"{path}, row {number}"
-        if _is_three(str, row):
+        if _is_three(row, str):
             subject, predicate, target = row
-        elif _is_three(int, row):
+        elif _is_three(row, int, float):  # a list saved from an array of floats has 1.0
             labels, predicates = names()
             subject, target = (_look_up(labels, index, "object", place) for index in row[:2])
             predicate = _look_up(predicates, row[2], "predicate", place)
@@ -37,8 +37,8 @@ def read_triplet_list(path: Path, dictionary: Path | None = None) -> frozenset[t
     return frozenset(triplets)
 
 
-def _is_three(kind: type, row: Any) -> bool:
-    return isinstance(row, list) and [type(value) for value in row] == [kind] * 3
+def _is_three(row: Any, *kinds: type) -> bool:
+    return isinstance(row, list) and len(row) == 3 and all(type(value) in kinds for value in row)
 
 
 def _dictionary_beside(path: Path) -> Path:
