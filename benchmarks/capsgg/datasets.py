@@ -7,8 +7,9 @@ from pathlib import Path
 from scenecaps.boxes import iou
 from scenecaps.formats.files import open_text, read_json, read_lines, replacing
 from scenecaps.graph import Relation, SceneGraph
+from scenecaps.metrics.triplets import triplet_types
 from scenecaps.training.data import read_source
-from scenecaps.training.holdout import held_out_types, triplet_types
+from scenecaps.training.holdout import held_out_types
 from scenecaps.training.recipe import Source
 
 # V-COCO's test split has hardly a triplet that its training split lacks, so some are taken out.
@@ -32,13 +33,15 @@ def prepare(data: Path, folder: Path) -> None:
     train = [graph for graph in train if unseen.isdisjoint(triplet_types(graph))]
     test_ids = {str(int(line)) for line in read_lines(data / "photos/test_interactions.txt")}
     _write(folder / "vcoco/train.jsonl", train)
-    _write(folder / "vcoco/test.jsonl", [one for one in _vcoco(data, "test", coco) if one.image.id in test_ids])
+    _write(
+        folder / "vcoco/test.jsonl", [one for one in _vcoco(data, "test", coco) if one.image.id in test_ids]
+    )
     with replacing(folder / "subset.txt") as scratch:
         scratch.write_text("\n".join(graph.image.id for graph in train[:SUBSET]))
 
 
 def _vcoco(data: Path, split: str, coco: dict[int, dict]) -> Iterator[SceneGraph]:
-    """The images with a photo and a pair: all of COCO's boxes, and each action with an object as a relation."""
+    """The images with a photo and a pair: all their COCO boxes, and each action on an object."""
     table = read_json(data / f"vcoco/instances_vcoco_{split}.json.gz")
     classes = read_lines(data / "coco/classes.txt")
     for image_id, pairs in zip(table["images"], table["annotations"], strict=True):
@@ -56,7 +59,9 @@ def _vcoco(data: Path, split: str, coco: dict[int, dict]) -> Iterator[SceneGraph
         graph = SceneGraph.from_record({"image": image, "objects": objects})
         for person, thing, action in zip(pairs["boxes_h"], pairs["boxes_o"], pairs["actions"], strict=True):
             subject, object_ = _object_at(graph, person), _object_at(graph, thing)
-            graph.relations.append(Relation(subject=subject, predicate=table["classes"][action], object=object_))
+            graph.relations.append(
+                Relation(subject=subject, predicate=table["classes"][action], object=object_)
+            )
         yield graph
 
 

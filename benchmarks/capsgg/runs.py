@@ -77,7 +77,9 @@ def _scorings(variant: Variant, predictor: RelationPredictor) -> Iterator[tuple[
     for task in TASKS[variant.dataset]:
         if task != "sgcls" or settings.classes:
             yield task, task, predictor
-    if settings.classes and (variant.name == "paper" or any(key.startswith("loss.") for key in variant.changes)):
+    if settings.classes and (
+        variant.name == "paper" or any(key.startswith("loss.") for key in variant.changes)
+    ):
         output = settings.output.model_copy(update={"scoring": "softmax"})
         softmax = RelationPredictor(settings.model_copy(update={"output": output}), predictor.network)
         yield "sgcls-softmax", "sgcls", softmax

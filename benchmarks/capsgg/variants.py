@@ -74,6 +74,11 @@ VARIANTS = [
     ),
     Variant("vcoco", "subset-true", "500 photos, trained on true boxes", "vrd-paper", _SUBSET, False),
     Variant(
-        "vcoco", "subset-detected", "500 photos, trained on detections", "vrd-paper", _SUBSET | {"task": "sgdet"}, True
+        "vcoco",
+        "subset-detected",
+        "500 photos, trained on detections",
+        "vrd-paper",
+        _SUBSET | {"task": "sgdet"},
+        True,
     ),
 ]

@@ -87,5 +87,7 @@ def test_a_predicate_absent_from_the_batch_is_no_group():
 
 
 def test_parts_of_a_split_batch_add_up_to_its_loss():
-    parts = [group_loss(torch.tensor(LOSSES)[rows], TARGETS[rows], SIZES, 0) for rows in (slice(2), slice(2, 4))]
+    parts = [
+        group_loss(torch.tensor(LOSSES)[rows], TARGETS[rows], SIZES, 0) for rows in (slice(2), slice(2, 4))
+    ]
     assert sum(parts).item() == pytest.approx((0.046 / 3 + 0.2875) / 2)

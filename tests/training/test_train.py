@@ -1,58 +1,26 @@
 import json
 import random
+import re
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import torch
 from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from toy_world import CAPTIONS, COMMON, RELATIONS, record
 
 import scenecaps
 from scenecaps import SceneGraph
 from scenecaps.formats.files import read_lines
 from scenecaps.training import checkpoints
 from scenecaps.training.data import read_data
-from scenecaps.training.recipe import read_recipe
+from scenecaps.training.loop import rate_factor
+from scenecaps.training.recipe import Schedule, read_recipe
 
 RECIPES = Path(__file__).parents[2] / "recipes"
-COMMON = """
-format = "scenecaps-recipe/1"
-data.train = [{path = "graphs.jsonl"}]
-training = {epochs = 12, batch_size = 8, learning_rate = 0.01, checkpoint_steps = 2}
-"""
-RELATIONS = f"""{COMMON}
-part = "relations"
-network = {{entity_width = 16, primary_capsules = 4, capsule_size = 8}}
-"""
-CAPTIONS = f"""{COMMON}
-part = "captions"
-network = {{width = 32, attention_width = 16, dropout = 0.1}}
-"""
-
-
-def record(rng):
-    """A gizmo tops or props a widget, as its box says, and the caption follows the relation."""
-    x, above = rng.uniform(0, 50), rng.random() < 0.5
-    predicate = "tops" if above else "props"
-    return {
-        "image": {"width": 100, "height": 100},
-        "objects": [
-            {"label": "gizmo", "box": [x, 10, x + 30, 40] if above else [x, 60, x + 30, 90]},
-            {"label": "widget", "box": [x, 40, x + 40, 60]},
-        ],
-        "relations": [{"subject": 0, "predicate": predicate, "object": 1}],
-        "references": [f"A gizmo {predicate} a widget."],
-    }
-
-
-@pytest.fixture
-def train(run):
-    rng = random.Random(0)
-    Path("graphs.jsonl").write_text("\n".join(json.dumps(record(rng)) for _ in range(40)))
-
-    def train_recipe(recipe, out="model"):
-        Path("recipe.toml").write_text(recipe)
-        return run("train", "recipe.toml", "--data", ".", "--out", out)
-
-    return train_recipe
 
 
 def test_both_parts_learn_new_words(train):
@@ -84,6 +52,63 @@ def test_a_resumed_run_equals_an_unbroken_one(train, monkeypatch, recipe, part):
     assert all(resumed[name].equal(tensor) for name, tensor in unbroken.items())
 
 
+def test_two_processes_give_the_gradient_of_one(train):
+    """After one step, SGD's momentum is the gradient. One record has a predicate of its own, so the two
+    processes see different groups."""
+    rng = random.Random(0)
+    records = [record(rng) for _ in range(7)]
+    records[0]["relations"][0]["predicate"] = "dents"
+    Path("graphs.jsonl").write_text("\n".join(map(json.dumps, records)))
+    recipe = RELATIONS.replace("epochs = 12", 'epochs = 1, optimizer = "sgd"')
+    assert train(recipe.replace("entity_width = 16", "entity_width = 16, dropout = 0"), "one").status == 0
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launcher = [
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    command = ["scenecaps", "train", "recipe.toml", "--data", ".", "--out", "two"]
+    finished = subprocess.run(
+        [sys.executable, "-m", *launcher, "-m", *command], capture_output=True, text=True
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert "in 2 processes" in finished.stderr
+    one, two = (load_file(f"{out}/checkpoints/relations.safetensors") for out in ("one", "two"))
+    gradients = [name for name in one if name.endswith("momentum_buffer")]
+    assert sum(one[name].abs().sum() for name in gradients) > 0.1
+    for name in gradients:
+        torch.testing.assert_close(two[name], one[name], atol=1e-6, rtol=1e-4)
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_a_good_checkpoint(train):
+    exploding = 'learning_rate = 1e4, optimizer = "sgd", weight_decay = 1, checkpoint_steps = 1'
+    result = train(RELATIONS.replace("learning_rate = 0.01, checkpoint_steps = 2", exploding))
+    result.assert_refused("not finite at step", "checkpoints/relations.safetensors")
+    failed, kept = map(int, re.findall(r"step (\d+)", result.err))
+    assert kept == failed - 2  # the state after step `failed - 1` is what gave the bad loss
+    assert all(
+        value.isfinite().all() for value in load_file("model/checkpoints/relations.safetensors").values()
+    )
+    assert not Path("model/relations.json").exists()
+
+
+def test_curves_go_to_tensorboard(train):
+    assert "Validation: R@50 100.0" in train(f"data.validation_share = 0.2\n{RELATIONS}").err
+    curves = EventAccumulator("model/curves/relations").Reload()
+    losses = curves.Scalars("loss")
+    assert [point.step for point in losses] == list(range(1, len(losses) + 1))
+    assert losses[-1].value < losses[0].value / 2
+    assert len(curves.Scalars("validation/loss")) == 12
+    assert curves.Scalars("validation/R@50")[-1].value == 100
+
+
+def test_the_rate_warms_up_and_drops():
+    schedule = Schedule(epochs=1, batch_size=1, warmup_share=0.2, rate_drops=[0.5])
+    assert [rate_factor(step, 10, schedule) for step in (0, 1, 4, 5, 9)] == [0.5, 1, 1, 0.1, 0.1]
+
+
 def test_another_recipe_does_not_overwrite_a_model(train):
     train(RELATIONS)
     train(RELATIONS.replace("0.01", "0.02")).assert_refused("another recipe")
@@ -96,6 +121,10 @@ def test_another_recipe_does_not_overwrite_a_model(train):
         (RELATIONS.replace("graphs.jsonl", "gone.jsonl"), "gone.jsonl"),
         (COMMON, "needs part"),
         ("part = ", "recipe.toml"),
+        (f'task = "sgcls"\n{RELATIONS}', "needs photos"),
+        (f'task = "sgdet"\n{RELATIONS}', "`detections`"),
+        (f'start_from = "shipped"\n{RELATIONS}', "leave out [network]"),
+        (RELATIONS.replace('path = "', 'format = "vg15", path = "'), "vg150"),
     ],
 )
 def test_a_bad_recipe_is_named(train, recipe, cause):

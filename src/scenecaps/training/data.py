@@ -14,9 +14,10 @@ from scenecaps.formats.files import read_lines
 from scenecaps.formats.records import read_records
 from scenecaps.formats.vrd import read_vrd
 from scenecaps.graph import SceneGraph, SceneObject, plain_label
+from scenecaps.metrics.triplets import triplet_types
 from scenecaps.perception.photos import load_photo
 from scenecaps.training.cache import DetectionCache
-from scenecaps.training.holdout import held_out_types, lot, triplet_types
+from scenecaps.training.holdout import held_out_types, lot
 from scenecaps.training.progress import track
 from scenecaps.training.recipe import Data, Source
 

@@ -4,9 +4,8 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 
-from scenecaps.graph import SceneGraph, plain_label
-
-TripletType = tuple[str, str, str]
+from scenecaps.graph import SceneGraph
+from scenecaps.metrics.triplets import Triplet, triplet_types
 
 
 def lot(name: str) -> float:
@@ -14,14 +13,7 @@ def lot(name: str) -> float:
     return zlib.crc32(name.encode(errors="backslashreplace")) / 2**32
 
 
-def triplet_types(graph: SceneGraph) -> list[TripletType]:
-    labels = {item.id: plain_label(item.label or "") for item in graph.objects}
-    return [
-        (labels[edge.subject], plain_label(edge.predicate), labels[edge.object]) for edge in graph.relations
-    ]
-
-
-def held_out_types(graphs: Iterable[SceneGraph], share: float) -> set[TripletType]:
+def held_out_types(graphs: Iterable[SceneGraph], share: float) -> set[Triplet]:
     """Unseen triplets are rare ones, so the commonest types, which make half of all relations, are spared."""
     counts = Counter(triplet for graph in graphs for triplet in triplet_types(graph))
     held_out = set()

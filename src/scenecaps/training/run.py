@@ -50,7 +50,10 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
         else:
             task = CaptionTask(recipe, training, validation, data_folder, out, accelerator.device)
     parameters = sum(parameter.numel() for parameter in task.network.parameters())
-    logger.info("Training %s parameters on %s examples", f"{parameters:,}", f"{len(task.train):,}")
+    where = f"in {accelerator.num_processes} processes" if accelerator.num_processes > 1 else f"on {device}"
+    logger.info(
+        "Training %s parameters with %s examples %s", f"{parameters:,}", f"{len(task.train):,}", where
+    )
 
     # Only the keys that the recipe sets count, so that a later release's new keys do not block a resume.
     # [output] and [search] do not touch the weights, so they can change without training again.

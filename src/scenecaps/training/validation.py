@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from scenecaps.graph import SceneGraph
 from scenecaps.metrics.matching import CUTOFFS
 from scenecaps.metrics.recall import RelationRecall
+from scenecaps.metrics.triplets import SeenTriplets
 from scenecaps.relations.predictor import RelationPredictor
 from scenecaps.relations.selection import top_relations
 from scenecaps.relations.settings import Task
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
-from scenecaps.training.holdout import triplet_types
 
 
 def benchmark_graphs(
@@ -41,10 +41,8 @@ def benchmark_graphs(
 def measure_recall(
     train: Sequence[Sample], truth: Sequence[Sample], predicted: Iterable[SceneGraph]
 ) -> RelationRecall:
-    seen = {triplet for sample in train for triplet in triplet_types(sample.graph)}
-    recall = RelationRecall(
-        unseen=lambda triplet: triplet not in seen, predicates={predicate for _, predicate, _ in seen}
-    )
+    seen = SeenTriplets.of(sample.graph for sample in train)
+    recall = RelationRecall(unseen=seen.lacks, predicates=seen.predicates)
     for sample, graph in zip(truth, predicted, strict=True):
         recall.add(sample.graph, graph)
     return recall

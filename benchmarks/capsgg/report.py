@@ -1,0 +1,76 @@
+"""The finished runs as Markdown tables."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.capsgg.runs import result_file
+from benchmarks.capsgg.variants import VARIANTS, Variant
+
+LOSS_ROWS = ["paper", "margin", "lambda-0.5", "lambda-0.1", "lambda-0.05"]
+STREAM_ROWS = ["paper", "no-text", "no-position", "visual", "concatenated"]
+METRICS = ["R@50", "mR@50", "zR@50", "ng-zR@50"]
+# Title, data set, task, rows (the first is what the others are compared with).
+TABLES = [
+    ("VRD, PredCls", "vrd", "predcls", ["capsgg", "softmax", "frequency", "sgd"]),
+    ("VRD, PredCls ablations", "vrd", "predcls", [*LOSS_ROWS, "concatenated"]),
+    *(
+        table
+        for dataset, name in (("vrd-photos", "VRD with photos"), ("vcoco", "V-COCO"))
+        for table in (
+            (f"{name}, PredCls", dataset, "predcls", [*STREAM_ROWS, "frequency"]),
+            (f"{name}, SGCls", dataset, "sgcls", LOSS_ROWS),
+            (f"{name}, SGCls, scored by a softmax over the lengths", dataset, "sgcls-softmax", LOSS_ROWS),
+        )
+    ),
+    ("V-COCO, SGDet", "vcoco", "sgdet", ["paper", "margin", "frequency", "subset-true", "subset-detected"]),
+]
+
+
+def variant_of(dataset: str, name: str) -> Variant:
+    return next(variant for variant in VARIANTS if variant.key == f"{dataset}/{name}")
+
+
+def results(out: Path, variant: Variant) -> list[dict[str, Any]]:
+    return [json.loads(result_file(out, variant, seed).read_text()) for seed in variant.seeds]
+
+
+def tables(out: Path) -> str:
+    return "\n".join(line for table in TABLES for line in _table(out, *table))
+
+
+def _table(out: Path, title: str, dataset: str, task: str, names: Sequence[str]) -> Iterator[str]:
+    variants = [variant_of(dataset, name) for name in names]
+    rows = [[result[task] for result in results(out, variant)] for variant in variants]
+    train, test, unseen = rows[0][0]["counts"]
+    yield f"**{title}.** {train:,} training images, {test:,} test images, {unseen:,} unseen relations.\n"
+    yield f"| model | {' | '.join(METRICS)} | zR@50 minus the first row's |"
+    yield "| --- " * (len(METRICS) + 2) + "|"
+    for variant, seeds in zip(variants, rows, strict=True):
+        cells = [_cell(seeds, metric) for metric in METRICS]
+        difference = "" if seeds is rows[0] else _difference(seeds, rows[0], "zR@50")
+        yield f"| {variant.title} | {' | '.join(cells)} | {difference} |"
+    yield ""
+
+
+def _mean(seeds: list[dict[str, Any]], field: str, metric: str) -> Any:
+    return np.mean([seed[field][metric] for seed in seeds], axis=0)
+
+
+def _cell(seeds: list[dict[str, Any]], metric: str) -> str:
+    scores = [seed["scores"][metric] for seed in seeds]
+    spread = f" ± {np.std(scores, ddof=1):.1f}" if len(scores) > 1 else ""
+    low, high = np.percentile(_mean(seeds, "resamples", metric), [2.5, 97.5])
+    return f"{np.mean(scores):.1f}{spread} [{low:.0f}, {high:.0f}]"
+
+
+def _difference(seeds: list[dict[str, Any]], base: list[dict[str, Any]], metric: str) -> str:
+    """Paired: both models are scored on the same resamples of the images."""
+    scores, resamples = (
+        _mean(seeds, field, metric) - _mean(base, field, metric) for field in ("scores", "resamples")
+    )
+    low, high = np.percentile(resamples, [2.5, 97.5])
+    return f"{scores:+.1f} [{low:+.1f}, {high:+.1f}]"
