@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
-from typing import Annotated, Any, Literal, Self
+from os import PathLike
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -19,6 +20,10 @@ from pydantic import (
 )
 
 from scenecaps.errors import ScenecapsError, explain
+
+if TYPE_CHECKING:
+    from networkx import MultiDiGraph
+    from supervision import Detections
 
 RECORD_FORMAT = "scenecaps/1"
 
@@ -178,6 +183,33 @@ class SceneGraph(_Part):
             return cls.model_validate(record)
         except ValidationError as error:
             raise ScenecapsError(explain(error)) from error
+
+    @classmethod
+    def from_supervision(
+        cls,
+        detections: "Detections",
+        *,
+        class_names: Sequence[str] | Mapping[int, str] | None = None,
+        path: str | PathLike[str] | None = None,
+        size: tuple[int, int] | None = None,
+    ) -> Self:
+        """A graph of the objects in a `supervision.Detections`, with their positions as ids.
+
+        Args:
+            detections: boxes in pixels of the upright photo.
+            class_names: the name of each `class_id`. The default is `detections.data["class_name"]`.
+            path: the photo's file.
+            size: the photo's width and height.
+        """
+        from scenecaps.interchange import record_of_detections
+
+        return cls.from_record(record_of_detections(detections, class_names, path, size))
+
+    def to_networkx(self) -> "MultiDiGraph":
+        """A node for each object id and an edge for each relation, with their fields as attributes."""
+        from scenecaps.interchange import network_of_record
+
+        return network_of_record(self.model_dump(exclude_none=True))
 
     @property
     def size(self) -> tuple[int, int] | None:

@@ -8,6 +8,7 @@ import typer
 
 import scenecaps
 from scenecaps.cli import console
+from scenecaps.cli.convert import FORMAT_LIST, convert_file
 from scenecaps.cli.output import Output
 from scenecaps.cli.records import transform_records
 from scenecaps.errors import ScenecapsError, explain
@@ -146,6 +147,56 @@ def caption(
             output,
             batch_size=64,
         )
+
+
+@app.command(epilog=FORMAT_LIST)
+def convert(
+    source: Annotated[
+        Path, typer.Argument(metavar="SOURCE", help="A file, a data set's folder, or - for standard input.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write, or - for standard output.")],
+    source_format: Annotated[str, typer.Option("--from", metavar="FORMAT", help="See below.")] = "records",
+    out_format: Annotated[str, typer.Option("--to", metavar="FORMAT", help="See below.")] = "records",
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Read only train, val, test or trainval.")
+    ] = None,
+    photos: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            exists=True,
+            file_okay=False,
+            help="From vrd and custom-prediction: the photos, for their sizes.",
+        ),
+    ] = None,
+    resized_to: Annotated[
+        tuple[int, int] | None,
+        typer.Option(
+            metavar="SHORT LONG", help="From custom-prediction: the network's input size, if not 600 1000."
+        ),
+    ] = None,
+    instances: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="From coco-results: the COCO file of their categories and images."),
+    ] = None,
+    truth: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="To sgbench: write predictions for this ground truth."),
+    ] = None,
+    vocabulary: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="To sgg-benchmark: keep the class ids of this other split."),
+    ] = None,
+) -> None:
+    """Data sets and other tools' files, to and from records."""
+    convert_file(
+        source,
+        source_format,
+        {"split": split, "photos": photos, "resized_to": resized_to, "instances": instances},
+        out,
+        out_format,
+        {"truth": truth, "vocabulary": vocabulary},
+    )
 
 
 @app.command()

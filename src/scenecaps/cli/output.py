@@ -1,7 +1,7 @@
 """Where a command's results go: words or records on standard output, or records in a file."""
 
 import logging
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TextIO
@@ -12,7 +12,7 @@ from scenecaps.cli import console
 from scenecaps.cli.text import in_words
 from scenecaps.errors import ScenecapsError
 from scenecaps.formats.files import replacing
-from scenecaps.formats.records import scan_records
+from scenecaps.formats.records import holds_records
 from scenecaps.graph import SceneGraph
 
 logger = logging.getLogger(__name__)
@@ -75,11 +75,5 @@ class Output:
 def _refuse_foreign_file(path: Path) -> None:
     if path.is_dir():
         raise ScenecapsError(f"{path}: is a folder, and --out takes a file")
-    if path.is_file() and path.stat().st_size:
-        try:
-            with closing(scan_records(path)) as records:
-                holds_records = isinstance(next(records)[1], SceneGraph)
-        except ScenecapsError:
-            holds_records = False
-        if not holds_records:
-            raise ScenecapsError(f"{path}: exists and does not hold records, so it is not overwritten")
+    if path.is_file() and path.stat().st_size and not holds_records(path):
+        raise ScenecapsError(f"{path}: exists and does not hold records, so it is not overwritten")

@@ -5,20 +5,25 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.formats.files import expecting, open_text, read_lines
+from scenecaps.formats.fields import as_list
+from scenecaps.formats.files import expecting, open_text, read_lines, require_file
 from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
 
 
 def read_coco_lines(path: Path) -> Iterator[SceneGraph]:
-    """Read a file of captions, with the boxes of boxes.jsonl.gz and the names of classes.txt beside it."""
-    classes = dict(enumerate(read_lines(path.with_name("classes.txt"))))
-    boxes_file = path.with_name("boxes.jsonl.gz")
+    """Read a file of captions, with the boxes of boxes.jsonl.gz and the names of classes.txt beside it.
+
+    The file of boxes itself reads as graphs without captions.
+    """
+    classes = dict(enumerate(read_lines(require_file(path.parent, "classes.txt"))))
+    boxes_file = require_file(path.parent, "boxes.jsonl.gz", "boxes.jsonl")
     boxes = dict(_rows(boxes_file))
     for image_id, row in _rows(path):
         with expecting("COCO boxes", f"{boxes_file}, image {image_id}"):
             graph = _graph(image_id, boxes.get(image_id), classes)
-        with expecting("COCO captions", f"{path}, image {image_id}"):
-            graph.references = [caption.strip() for caption in row["captions"]]
+        if path != boxes_file:
+            with expecting("COCO captions", f"{path}, image {image_id}"):
+                graph.references = [caption.strip() for caption in as_list(row["captions"], "captions")]
         yield graph
 
 

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import chain, islice
@@ -14,7 +15,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from scenecaps.errors import ScenecapsError, explain
-from scenecaps.formats.files import explain_json, open_text
+from scenecaps.formats.files import explain_json, open_text, writing_text
 from scenecaps.graph import SceneGraph
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,23 @@ def read_records(path: str | PathLike[str]) -> Iterator[SceneGraph]:
         if isinstance(record, ScenecapsError):
             raise record
         yield record
+
+
+def write_records(graphs: Iterable[SceneGraph], path: Path) -> int:
+    written = 0
+    with writing_text(path) as text:
+        for graph in graphs:
+            print(graph.to_json(), file=text)
+            written += 1
+    return written
+
+
+def holds_records(path: Path) -> bool:
+    try:
+        with closing(scan_records(path)) as records:
+            return isinstance(next(records)[1], SceneGraph)
+    except ScenecapsError:
+        return False
 
 
 def scan_records(path: Path) -> Generator[tuple[str, SceneGraph | ScenecapsError], None, None]:

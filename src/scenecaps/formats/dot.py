@@ -1,0 +1,71 @@
+"""Graphviz's DOT language: one digraph a record."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from scenecaps.errors import ScenecapsError
+from scenecaps.formats.export import exportable
+from scenecaps.formats.files import open_text, writing_text
+from scenecaps.formats.tally import Tally
+from scenecaps.graph import SceneGraph
+
+_OPENING = "digraph scene {"
+_CARRIED = (
+    *("image.path", "caption", "caption.text", "setting", "setting[].label"),
+    *("objects[].score", "objects[].attributes", "objects[].attributes[].label", "relations[].score"),
+)
+# Graphviz expands backslash sequences such as \N and HTML entities even inside quotes.
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"}
+
+
+def write_dot(graphs: Iterable[SceneGraph], path: Path) -> int:
+    tally, written = Tally(path), 0
+    with writing_text(path) as text:
+        for graph in exportable(graphs, _CARRIED, tally):
+            print(_OPENING, *(f"  {line};" for line in _statements(graph)), "}", sep="\n", file=text)
+            written += 1
+    tally.report()
+    return written
+
+
+def holds_dot(path: Path) -> bool:
+    try:
+        with open_text(path) as text:
+            return text.read(len(_OPENING)) == _OPENING
+    except ScenecapsError:
+        return False
+
+
+def _statements(graph: SceneGraph) -> Iterator[str]:
+    image_id, path = (graph.image.id, graph.image.path) if graph.image else (None, None)
+    title = _lines(
+        path or image_id, graph.caption and graph.caption.text, ", ".join(tag.label for tag in graph.setting)
+    )
+    yield f"graph {_attributes(label=title, image_id=image_id, rankdir='LR')}"
+    yield f"node {_attributes(shape='box', style='rounded')}"
+    for item in graph.objects:
+        label = _lines(item.label or "object", ", ".join(tag.label for tag in item.attributes))
+        box = " ".join(map(str, item.box)) if item.box else None
+        yield f"{item.id} {_attributes(label=label, box=box, score=item.score)}"
+    for edge in graph.relations:
+        yield f"{edge.subject} -> {edge.object} {_attributes(label=edge.predicate, score=edge.score)}"
+
+
+def _lines(*lines: str | None) -> str:
+    return "\n".join(filter(None, lines))
+
+
+def _attributes(**values: object) -> str:
+    """Graphviz keeps attributes that it does not know, such as box and score, and draws nothing for them."""
+    pairs = (
+        f'{name}="{"".join(map(_escape, str(value)))}"' for name, value in values.items() if value is not None
+    )
+    return f"[{', '.join(pairs)}]"
+
+
+def _escape(char: str) -> str:
+    if char in _ESCAPES:
+        return _ESCAPES[char]
+    # Control characters and lone surrogates would make an invalid SVG, so they are spelt out.
+    unwritable = char < " " or "\ud800" <= char <= "\udfff"
+    return f"\\{char.encode('unicode_escape').decode()}" if unwritable else char

@@ -1,0 +1,149 @@
+"""Every format by name, for `convert` and for training. docs/formats.md describes them."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from scenecaps.errors import ScenecapsError
+from scenecaps.formats import dot, gqa, records, sgbench, sgg_benchmark
+from scenecaps.formats.coco import read_coco
+from scenecaps.formats.coco_lines import read_coco_lines
+from scenecaps.formats.coco_results import read_coco_results
+from scenecaps.formats.custom_prediction import read_custom_prediction
+from scenecaps.formats.files import STANDARD_INPUT, find_file, require_file
+from scenecaps.formats.psg import read_psg
+from scenecaps.formats.vg150 import read_vg150
+from scenecaps.formats.visual_genome import read_visual_genome
+from scenecaps.formats.vrd import read_vrd
+from scenecaps.graph import SceneGraph
+
+SPLITS = ("train", "val", "test", "trainval")
+
+
+@dataclass(frozen=True)
+class Reader:
+    summary: str
+    read: Callable[..., Iterator[SceneGraph]]
+    files: tuple[str, ...] = ()  # the main file's names, for a source that is a folder
+    split_file: str | None = None  # the same where each split has a file of its own
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Writer:
+    summary: str
+    write: Callable[..., int]
+    recognises: Callable[..., bool]  # whether an existing file is an earlier export, and so may be replaced
+    options: tuple[str, ...] = ()
+    file: Callable[[Path], Path] = Path  # the file that --out stands for
+
+
+READERS = {
+    "records": Reader("scenecaps's own JSON or JSON Lines", records.read_records),
+    "vg150": Reader(
+        "the h5 file, with its dictionaries and image_data.json",
+        read_vg150,
+        ("VG-SGG-with-attri.h5", "VG-SGG.h5"),
+        options=("split",),
+    ),
+    "visual-genome": Reader("scene_graphs, relationships, objects or attributes.json", read_visual_genome),
+    "gqa": Reader("GQA's scene graphs", gqa.read_gqa, split_file="{}_sceneGraphs.json"),
+    "psg": Reader("psg.json, without its masks", read_psg, ("psg.json",), options=("split",)),
+    "vrd": Reader("VRD's annotations", read_vrd, split_file="annotations_{}.json", options=("photos",)),
+    "coco": Reader("COCO instances or captions", read_coco),
+    "coco-results": Reader("a detector's list of boxes", read_coco_results, options=("instances",)),
+    "coco-lines": Reader("COCO's captions and boxes as JSON Lines", read_coco_lines, ("captions.jsonl",)),
+    "sgg-benchmark": Reader(
+        "SGG-Benchmark's _annotations.coco.json",
+        sgg_benchmark.read_sgg_benchmark,
+        (sgg_benchmark.FILE_NAME,),
+        split_file="{}/" + sgg_benchmark.FILE_NAME,
+    ),
+    "custom-prediction": Reader(
+        "Scene-Graph-Benchmark's custom_prediction.json",
+        read_custom_prediction,
+        ("custom_prediction.json",),
+        options=("photos", "resized_to"),
+    ),
+}
+WRITERS = {
+    "records": Writer("scenecaps's own JSON Lines", records.write_records, records.holds_records),
+    "sgg-benchmark": Writer(
+        "one split's folder, or a .json file",
+        sgg_benchmark.write_sgg_benchmark,
+        sgg_benchmark.holds_sgg_benchmark,
+        ("vocabulary",),
+        sgg_benchmark.annotations_file,
+    ),
+    "sgbench": Writer(
+        "ground truth, or with --truth predictions", sgbench.write_sgbench, sgbench.holds_sgbench, ("truth",)
+    ),
+    "gqa": Writer("GQA-style JSON", gqa.write_gqa, gqa.holds_gqa),
+    "dot": Writer("Graphviz, one digraph an image", dot.write_dot, dot.holds_dot),
+}
+_OTHER_SPELLINGS = {
+    "records": ("record", "jsonl", "scenecaps"),
+    "visual-genome": ("vg",),
+    "psg": ("openpsg",),
+    "coco": ("coco-instances",),
+    "custom-prediction": ("custom-predictions", "scene-graph-benchmark"),
+    "dot": ("graphviz", "gv"),
+}
+
+
+def read(
+    path: Path, format: str, *, split: str | None = None, photos: Path | None = None, **options: Any
+) -> Iterator[SceneGraph]:
+    """Yield the graphs of a file or a data set's folder.
+
+    A format that needs no `photos` ignores them. `options` are those of its entry in READERS.
+    A bad record raises ScenecapsError, and what cannot be carried is logged once all is read.
+    """
+    name = format_name(format, READERS)
+    reader = READERS[name]
+    check_split(path, name, split)
+    options |= {key: value for key, value in (("split", split), ("photos", photos)) if key in reader.options}
+    given = {key: value for key, value in options.items() if value is not None}
+    return reader.read(main_file(path, name, split), **given)
+
+
+def format_name(typed: str, formats: Collection[str]) -> str:
+    """The name in `formats` that a spelling such as "Visual_Genome" or "vg" means."""
+    for name in formats:
+        if _letters(typed) in map(_letters, (name, *_OTHER_SPELLINGS.get(name, ()))):
+            return name
+    raise ScenecapsError(f"the format {typed!r} is not one of {', '.join(formats)}")
+
+
+def check_split(path: Path, name: str, split: str | None) -> None:
+    reader = READERS[name]
+    if split is None:
+        return
+    if split not in SPLITS:
+        raise ScenecapsError(f"the split {split!r} is not one of {', '.join(SPLITS)}")
+    if "split" in reader.options:
+        return
+    if not reader.split_file:
+        raise ScenecapsError(f"the format {name} has no splits")
+    if path.is_file() or path == STANDARD_INPUT:
+        raise ScenecapsError(f"{path}: a {name} file is one split, so choose a split only in a folder")
+
+
+def main_file(path: Path, name: str, split: str | None) -> Path:
+    reader = READERS[name]
+    if path != STANDARD_INPUT and not path.exists():
+        raise ScenecapsError(f"{path}: no such file or directory")
+    if not path.is_dir():
+        return path
+    if split and reader.split_file:
+        return require_file(path, reader.split_file.format(split))
+    if reader.split_file and not find_file(path, *reader.files):
+        raise ScenecapsError(
+            f"{path}: name a file in this folder, or the split of {reader.split_file.format('SPLIT')}"
+        )
+    return require_file(path, *reader.files) if reader.files else path
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
