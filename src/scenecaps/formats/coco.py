@@ -1,4 +1,4 @@
-"""COCO's annotation files (Lin and others, 2014): instances, captions, or a list of images alone."""
+"""COCO's annotation files (Lin and others, 2014): instances or captions."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def read_coco(path: Path) -> Iterator[SceneGraph]:
             coco_names(content.get("categories", []), "categories", tally),
         )
         captions = defaultdict(list)
-        for item in tally.each(content.get("annotations", []), "annotations"):
+        for item in tally.each(content["annotations"], "annotations"):
             if "caption" in item and "bbox" not in item:
                 captions[image_of(item, images).image.id].append(item["caption"].strip())
             elif is_crowd(item):
