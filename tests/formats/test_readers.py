@@ -212,6 +212,8 @@ def test_custom_prediction_without_its_photo_gives_no_false_box(predictions, cap
         ("vg", [{"image_id": 1, "width": 5}], ", record 1", "no objects, attributes or relationships"),
         ("psg", psg(relations=[[0, 1, -1]]), ", data[0], relations[0]", "no predicate has the id -1"),
         ("psg", psg(width=0), ", data[0]", "width"),
+        ("coco", coco(categories=[{"id": 1, "name": None}]), ", annotations[0]", "should be text, not null"),
+        ("gqa", {"4": {"objects": {"7": BOX | {"x": None}}}}, ", image 4, object 7", "[null, 2, 3, 4]"),
         ("coco", coco(images=[]), ", annotations[0]", "no image has the id 5"),
         ("coco", coco(images=[{"id": 5}] * 2), ", images[1]", "two images have the id 5"),
         ("coco", {"images": [], "data": []}, "", "'annotations' is missing"),

@@ -39,7 +39,9 @@ def holds_dot(path: Path) -> bool:
 def _statements(graph: SceneGraph) -> Iterator[str]:
     image_id, path = (graph.image.id, graph.image.path) if graph.image else (None, None)
     title = _lines(
-        path or image_id, graph.caption and graph.caption.text, ", ".join(tag.label for tag in graph.setting)
+        path or image_id,
+        graph.caption.text if graph.caption else None,
+        ", ".join(tag.label for tag in graph.setting),
     )
     yield f"graph {_attributes(label=title, image_id=image_id, rankdir='LR')}"
     yield f"node {_attributes(shape='box', style='rounded')}"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scenecaps.formats.export import SIZE, by_image, exportable, json_object_in
-from scenecaps.formats.fields import as_dict, corners_of, extent_of
+from scenecaps.formats.fields import as_dict, as_text, corners_of, extent_of
 from scenecaps.formats.files import read_json, write_json
 from scenecaps.formats.graph_parts import GraphParts, attribute_tags, image_info
 from scenecaps.formats.tally import Tally, reading
@@ -30,7 +30,7 @@ def read_gqa(path: Path) -> Iterator[SceneGraph]:
             for key, item in tally.entries(entry["objects"], "object"):
                 box = corners_of([item[side] for side in "xywh"])
                 tags = list(attribute_tags(item.get("attributes"), tally))
-                parts.add_object(key, label=item["name"], box=box, attributes=tags)
+                parts.add_object(key, label=as_text(item["name"], "name"), box=box, attributes=tags)
             for key, item in tally.entries(entry["objects"], "object"):
                 rows = item.get("relations") or []
                 # The files have a list where GQA's documentation shows a table.

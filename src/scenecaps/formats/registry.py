@@ -139,9 +139,8 @@ def main_file(path: Path, name: str, split: str | None) -> Path:
     if split and reader.split_file:
         return require_file(path, reader.split_file.format(split))
     if reader.split_file and not find_file(path, *reader.files):
-        raise ScenecapsError(
-            f"{path}: name a file in this folder, or the split of {reader.split_file.format('SPLIT')}"
-        )
+        pattern = reader.split_file.format("SPLIT")
+        raise ScenecapsError(f"{path}: is a folder; name a file in it, or choose a split to read {pattern}")
     return require_file(path, *reader.files) if reader.files else path
 
 

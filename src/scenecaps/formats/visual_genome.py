@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scenecaps.errors import ScenecapsError
-from scenecaps.formats.fields import as_dict, as_list, corners_of, key_of
+from scenecaps.formats.fields import as_dict, as_list, as_text, corners_of, key_of
 from scenecaps.formats.files import find_file, read_json
 from scenecaps.formats.graph_parts import GraphParts, attribute_tags, image_info
 from scenecaps.formats.tally import Tally, reading
@@ -87,7 +87,8 @@ def _add_object(item: Any, parts: GraphParts, tally: Tally) -> str:
     key = key_of(item["id"] if "id" in item and "object_id" not in item else item["object_id"])
     box = corners_of([item[side] for side in "xywh"])
     names = [
-        name.strip() for name in (as_list(item["names"], "names") if "names" in item else [item["name"]])
+        as_text(name, "a name").strip()
+        for name in (as_list(item["names"], "names") if "names" in item else [item["name"]])
     ]
     names = list(filter(None, names))
     kept = parts.objects.get(key)
