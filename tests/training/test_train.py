@@ -125,6 +125,7 @@ def test_another_recipe_does_not_overwrite_a_model(train):
         (f'task = "sgdet"\n{RELATIONS}', "`detections`"),
         (f'start_from = "shipped"\n{RELATIONS}', "leave out [network]"),
         (RELATIONS.replace('path = "', 'format = "vg15", path = "'), "vg150"),
+        (RELATIONS.replace('path = "', 'format = "vg150", path = "'), "needs a `split`"),
     ],
 )
 def test_a_bad_recipe_is_named(train, recipe, cause):

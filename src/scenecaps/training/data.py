@@ -1,18 +1,16 @@
 """A recipe's data, read into scene graphs."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 
 from scenecaps.errors import ScenecapsError
-from scenecaps.formats.coco_lines import read_coco_lines
+from scenecaps.formats import registry
 from scenecaps.formats.detections import DetectionFile, rescaled
 from scenecaps.formats.files import read_lines
-from scenecaps.formats.records import read_records
-from scenecaps.formats.vrd import read_vrd
 from scenecaps.graph import SceneGraph, SceneObject, plain_label
 from scenecaps.metrics.triplets import triplet_types
 from scenecaps.perception.photos import load_photo
@@ -22,12 +20,6 @@ from scenecaps.training.progress import track
 from scenecaps.training.recipe import Data, Source
 
 logger = logging.getLogger(__name__)
-
-READERS: dict[str, Callable[[Path], Iterator[SceneGraph]]] = {
-    "records": read_records,
-    "vrd": read_vrd,
-    "coco-lines": read_coco_lines,
-}
 
 
 @dataclass(frozen=True)
@@ -54,12 +46,12 @@ def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
 
 def read_source(source: Source, folder: Path) -> list[Sample]:
     path = folder / source.path
-    graphs = list(READERS[source.format](path))
-    excluded = {image_id for name in source.exclude for image_id in _read_ids(folder / name)}
-    only = _read_ids(folder / source.only) if source.only else None
     photos = folder / source.photos if source.photos is not None else None
     if photos and not photos.is_dir():
         raise ScenecapsError(f"{photos}: no such folder of photos")
+    graphs = list(registry.read(path, source.format, split=source.split))
+    excluded = {image_id for name in source.exclude for image_id in _read_ids(folder / name)}
+    only = _read_ids(folder / source.only) if source.only else None
     detector = source.detections == "detector"
     found = DetectionFile(folder / source.detections) if source.detections and not detector else None
     names = {plain_label(old): new for old, new in source.rename.items()}

@@ -9,6 +9,7 @@ from pydantic import Field, PositiveInt, ValidationError, model_validator
 from scenecaps.captions import settings as captions
 from scenecaps.errors import ScenecapsError, explain
 from scenecaps.formats.files import open_text
+from scenecaps.formats.registry import READERS, format_name
 from scenecaps.model_folder import Settings
 from scenecaps.relations import settings as relations
 from scenecaps.relations.losses import LossSettings
@@ -27,6 +28,16 @@ class Source(Settings):
     only: str | None = None  # a list of the image ids to take
     exclude: list[str] = []  # lists of image ids to leave out
     rename: dict[str, str] = {}  # object labels, to give several data sets one vocabulary
+
+    @model_validator(mode="after")
+    def _format_is_known(self) -> Self:
+        try:
+            reader = READERS[format_name(self.format, READERS)]
+        except ScenecapsError as error:
+            raise ValueError(str(error)) from error
+        if "split" in reader.options and self.split is None:
+            raise ValueError(f"a {self.format} file holds its test images too, so it needs a `split`")
+        return self
 
 
 class Data(Settings):

@@ -1,0 +1,91 @@
+"""The recipes in recipes/, and the commands of the guide to one's own data."""
+
+import json
+import random
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from vg150_files import LABELS, write_vg150
+
+import scenecaps
+from scenecaps import SceneGraph, read_records
+from scenecaps.training.recipe import read_recipe
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("task", ["predcls", "sgcls", "sgdet"])
+def test_the_vg150_recipes_run_from_the_h5_file_to_a_report(run, task):
+    write_vg150("data/vg150", train=10, test=4, photos=True)
+    rng = random.Random(0)
+    Path("data/glove").mkdir()
+    lines = [" ".join([word, *(f"{rng.gauss():.3f}" for _ in range(200))]) for word in LABELS]
+    Path("data/glove/glove.6B.200d.txt").write_text("\n".join(lines))
+    for split in ("train", "test"):
+        run("convert", "data/vg150", "--from", "vg150", "--split", split, "--out", f"{split}.jsonl")
+        found = list(read_records(f"{split}.jsonl"))
+        for item in (item for graph in found for item in graph.objects):
+            item.box, item.score = tuple(value + 0.25 for value in item.box), rng.uniform(0.5, 1)
+        Path(f"data/vg150/detections-{split}.jsonl").write_text("\n".join(map(SceneGraph.to_json, found)))
+
+    result = run("train", REPOSITORY / f"recipes/vg150-{task}.toml", "--data", "data", "--out", "model")
+    assert result.status == 0, result.err
+    settings = json.loads(Path("model/relations.json").read_text())["settings"]
+    assert (settings["label_size"], settings["visual_size"]) == (200, 384)
+
+    options = ["--detections", "data/vg150/detections-test.jsonl"] * (task == "sgdet")
+    options += ["--task", task, "--top", "100", "--all-predicates", "--photos", "data/vg150/VG_100K"]
+    assert run("relate", "test.jsonl", "--model", "model", "--out", "found.jsonl", *options).status == 0
+    files = ["--truth", "test.jsonl", "--predicted", "found.jsonl", "--train", "train.jsonl"]
+    report = json.loads(run("evaluate", "relations", *files, "--json").out)
+    assert report["protocol"]["task"] == task
+    # An image has at most 20 pairs of 4 predicates, so with the right labels the top 100 hold every triplet.
+    assert report["ng-R@100"] == 100 or task == "sgcls"
+
+
+def test_the_paper_form_changes_none_of_the_papers_defaults():
+    recipe = read_recipe(REPOSITORY / "recipes/vrd-paper.toml")
+    loss, network, output = recipe.loss, recipe.network, recipe.output
+    assert (loss.positive_margin, loss.negative_margin, loss.negative_weight) == (0.8, 0.2, 0.15)
+    assert (loss.group_power, output.scoring, output.rare_power, output.seen_factor) == (0, "length", 0, 1)
+    assert not network.label_context and not network.overlap_features
+
+
+def workshop_record(rng):
+    """A clamp grips the plank if they touch, and lies beside it if not."""
+    x, y, grips = rng.uniform(100, 300), rng.uniform(100, 300), rng.random() < 0.5
+    left = x - 20 if grips else x - 90
+    return {
+        "image": {"id": rng.getrandbits(40), "width": 640, "height": 480},
+        "objects": [
+            {"label": "clamp", "box": [left, y, left + 50, y + 60]},
+            {"label": "plank", "box": [x, y, x + 300, y + 50]},
+        ],
+        "relations": [{"subject": 0, "predicate": "gripping" if grips else "next to", "object": 1}],
+    }
+
+
+def test_the_guide_to_ones_own_data(run):
+    guide = (REPOSITORY / "docs/own-data.md").read_text(encoding="utf-8")
+    rng = random.Random(0)
+    Path("workshop").mkdir()
+    for name, count in (("train", 60), ("test", 20)):
+        records = [workshop_record(rng) for _ in range(count)]
+        Path(f"workshop/{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
+    for recipe in re.findall(r"```toml\n(.*?)```", guide, re.DOTALL):
+        Path(re.match(r"# (\S+)", recipe)[1]).write_text(recipe)
+
+    recalls = []
+    for command in re.findall(r"^scenecaps (.*)", guide.replace("\\\n", ""), re.MULTILINE):
+        result = run(*shlex.split(command))
+        assert result.status == 0, result.err
+        if command.startswith("evaluate"):
+            recalls.append(json.loads(run(*shlex.split(command), "--json").out)["R@20"])
+    assert recalls == [100, 100]
+
+    tuned = json.loads(Path("fine-tuned/relations.json").read_text())["settings"]["predicates"]
+    assert tuned[-1] == "gripping" and tuned.count("next to") == 1 and "wear" in tuned
+    typed = SceneGraph.from_record(workshop_record(random.Random(1)) | {"relations": []})
+    assert [edge.predicate for edge in scenecaps.load("fine-tuned").relate(typed).relations] == ["gripping"]
