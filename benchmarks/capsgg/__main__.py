@@ -10,7 +10,7 @@ from typing import Annotated
 import torch
 import typer
 
-from benchmarks.capsgg import datasets
+from benchmarks.capsgg import datasets, plots, report
 from benchmarks.capsgg.runs import result_file, train_and_score
 from benchmarks.capsgg.variants import SEEDS, VARIANTS, Variant
 
@@ -34,6 +34,11 @@ def main(
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
         for future in [pool.submit(_run, variant, seed, data, out) for variant, seed in runs]:
             future.result()
+    if all(result_file(out, one, seed).exists() for one in VARIANTS for seed in one.seeds):
+        (out / "tables.md").write_text(report.tables(out), encoding="utf-8")
+        plots.plot_scores(out)
+        plots.plot_equivariance(out)
+        print(f"Wrote tables.md, scores.png and equivariance.png to {out}")
 
 
 if __name__ == "__main__":

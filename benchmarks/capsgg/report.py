@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.capsgg.runs import result_file
+from benchmarks.capsgg.probe import STEPS
+from benchmarks.capsgg.runs import PROBED, result_file
 from benchmarks.capsgg.variants import VARIANTS, Variant
 
 LOSS_ROWS = ["paper", "margin", "lambda-0.5", "lambda-0.1", "lambda-0.05"]
@@ -39,7 +40,19 @@ def results(out: Path, variant: Variant) -> list[dict[str, Any]]:
 
 
 def tables(out: Path) -> str:
-    return "\n".join(line for table in TABLES for line in _table(out, *table))
+    recalls = [line for table in TABLES for line in _table(out, *table)]
+    return "\n".join([*recalls, *_equivariance_table(out)]) + "\n"
+
+
+def _equivariance_table(out: Path) -> Iterator[str]:
+    yield "| model | largest change | change of length | turn | same best predicate | likeness of the turns |"
+    yield "| --- " * 6 + "|"
+    for variant in (variant for variant in VARIANTS if variant.key in PROBED):
+        for change in STEPS:
+            seeds = [seed["equivariance"][change][-1] for seed in results(out, variant)]
+            length, angle, same, likeness = np.mean([list(seed.values()) for seed in seeds], axis=0)
+            cells = f"{100 * length:.0f} % | {angle:.2f} | {100 * same:.0f} % | {likeness:.2f}"
+            yield f"| {variant.title} | {change} | {cells} |"
 
 
 def _table(out: Path, title: str, dataset: str, task: str, names: Sequence[str]) -> Iterator[str]:
