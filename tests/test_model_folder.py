@@ -70,3 +70,11 @@ def test_an_empty_folder_is_no_model(tmp_path):
 
 def test_the_shipped_weights_stay_small():
     assert sum(file.stat().st_size for file in model_folder.SHIPPED.iterdir()) < 40e6
+
+
+def test_weights_past_half_precision_are_not_stored(tmp_path):
+    network = nn.Linear(1, 1)
+    network.weight.data.fill_(1e5)
+    with pytest.raises(ScenecapsError, match="too large"):
+        model_folder.save_part(tmp_path, "captions", model_folder.Settings(), network)
+    assert not any(tmp_path.iterdir())

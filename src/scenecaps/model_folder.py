@@ -67,6 +67,8 @@ def save_part(folder: Path, part: str, settings: Settings, network: nn.Module) -
         name: (tensor.half() if tensor.is_floating_point() else tensor).cpu().contiguous()
         for name, tensor in network.state_dict().items()
     }
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise ModelError(f"{folder}: the weights are too large to be stored. Try a lower learning_rate")
     data = safetensors.torch.save(weights)
     description = {
         "format": MODEL_FORMAT,

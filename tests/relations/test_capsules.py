@@ -69,6 +69,18 @@ def test_margin_losses():
     assert margin_losses(LENGTHS, TARGETS, LossSettings()).tolist() == pytest.approx(LOSSES, abs=1e-6)
 
 
+def test_an_open_background_pair_pays_only_for_its_own_capsule():
+    losses = margin_losses(LENGTHS, TARGETS, LossSettings(open_background=True))
+    assert losses.tolist() == pytest.approx([0, 0.04, 0, 0.2875], abs=1e-6)
+
+
+def test_the_ranking_term_compares_a_related_pairs_predicates():
+    lengths, targets = torch.tensor([[0.1, 0.9, 0.2], [0.9, 0.1, 0.2]]), torch.tensor([1, 0])
+    # Both pairs are inside the margins. The first has logits 1.8 and 0.4: log(1 + exp(-1.4)) = 0.220417.
+    losses = margin_losses(lengths, targets, LossSettings(ranking_weight=2, temperature=0.5))
+    assert losses.tolist() == pytest.approx([0.440834, 0], abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("power", "expected"),
     [

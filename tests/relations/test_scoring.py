@@ -33,7 +33,7 @@ def scores(values, bias=False, **output):
     [
         ({}, [0.8, 0.4, 0.8, 0.4]),
         ({"scoring": "foreground"}, [0.4, 0.2, 0.8, 0.4]),
-        ({"rare_power": 0.5}, [0.4, 0.4, 0.4, 0.4]),
+        ({"rare_power": 0.5, "rare_count": 8}, [0.8 / 3**0.5, 0.4] * 2),  # 1 + 8/4 against 1 + 8/1
         ({"seen_factor": 0.5}, [0.4, 0.2, 0.8, 0.4]),
         ({"bias": True}, [0.8 * 4 / 8, 0.4 * 1 / 8, 0, 0]),
     ],

@@ -14,7 +14,9 @@ class LossSettings(Settings):
     negative_weight: float = Field(default=0.15, ge=0)  # the paper's lambda
     # A group of n pairs weighs n to this power: 0 is GroupLoss, 1 is the plain margin loss.
     group_power: float = Field(default=0.0, ge=0, le=1)
+    # Not in the paper. A pair without a label may still be related, so it shortens no predicate's capsule.
     open_background: bool = False
+    # Not in the paper: a cross-entropy over a related pair's capsule lengths, divided by the temperature.
     ranking_weight: float = Field(default=0.0, ge=0)
     temperature: float = Field(default=0.1, gt=0)
     object_weight: float = Field(default=1.0, ge=0)  # of the object labels' cross-entropy

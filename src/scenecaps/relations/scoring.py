@@ -16,8 +16,8 @@ class Scorer:
         self._settings = settings
         self._rows = {label: row for row, label in enumerate(settings.labels)}
         self._frequencies = Frequencies(triplet_counts, len(settings.predicates) + 1)
-        sizes = self._frequencies.of_class[1:].clamp(min=1)
-        self._rarity = (sizes.min() / sizes) ** settings.output.rare_power
+        rarity = 1 + settings.output.rare_count / self._frequencies.of_class[1:].clamp(min=1)
+        self._rarity = (rarity / rarity.max()) ** settings.output.rare_power
 
     def scores(self, graph: SceneGraph, pairs: Tensor, values: Tensor | None) -> Tensor:
         """[P, K - 1], from 0 to 1. `values`, [P, K], is None for the frequency baseline."""

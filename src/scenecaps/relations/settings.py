@@ -45,9 +45,10 @@ class Output(Settings):
     # "foreground" multiplies a capsule's length by 1 minus the background capsule's.
     # "softmax" takes one over the lengths, which is probably what the paper's Figure 4 shows.
     scoring: Literal["length", "foreground", "softmax"] = "length"
-    # Not in the paper. Scores are divided by the predicate's training count to this power,
+    # Not in the paper. A predicate with n training examples weighs (1 + rare_count / n) ** rare_power,
+    # scaled to at most 1, and the scores of triplets that occur in training are multiplied by seen_factor.
+    rare_count: PositiveInt = 300
     rare_power: float = Field(default=0.0, ge=0, le=1)
-    # and those of triplets that occur in training are multiplied by this factor.
     seen_factor: float = Field(default=1.0, gt=0, le=1)
     min_score: float = Field(default=0.3, ge=0, le=1)
     # The words shown for a predicate. An empty string hides it.
