@@ -98,6 +98,13 @@ def test_relate_keeps_what_has_no_score_and_predicts_the_rest_afresh(describer):
     assert len(graph.relations) == 2
 
 
+def test_a_box_without_a_label_gets_one_from_the_photo(describer):
+    (cup,) = [item for item in describer.describe(EXAMPLE).objects if item.label == "cup"]
+    (labelled,) = describer.relate(SceneGraph.from_record({"objects": [{"box": cup.box}]}), EXAMPLE).objects
+    assert labelled.label == "cup"
+    assert 0 < labelled.score < 1
+
+
 def test_top_gives_one_predicate_a_pair_unless_that_is_lifted(describer):
     graph = SceneGraph.from_record(RIDER)
     assert len(describer.relate(graph, top=10).relations) == 2

@@ -51,15 +51,19 @@ def build_model(
     architecture = old.network if old else recipe.network
     graphs = [sample.graph for sample in train]
     found = {plain_label(edge.predicate) for graph in graphs for edge in graph.relations}
-    predicates = _grown(old and old.predicates, found - {*(old.output.wording.values() if old else ())})
+    predicates = _grown(
+        old.predicates if old else [], found - {*(old.output.wording.values() if old else ())}
+    )
     pictured = [sample.graph for sample in train if sample.photo and recipe.task == "sgcls"]
-    classes = _grown(old and old.classes, _labels(item.label for graph in pictured for item in graph.objects))
+    classes = _grown(
+        old.classes if old else [], _labels(item.label for graph in pictured for item in graph.objects)
+    )
     names = [
         *(item.label for sample in (*train, *validation) for item in sample.graph.objects),
         *(item.label for sample in (*train, *validation) for item in sample.detections or []),
         *(read_lines(data_folder / recipe.extra_labels) if recipe.extra_labels else []),
     ]
-    labels = _grown(old and old.labels, _labels(names)) or ["object"]
+    labels = _grown(old.labels if old else [], _labels(names)) or ["object"]
 
     vectors = [base.network.label_vectors] if base else []
     if new_labels := labels[len(old.labels) if old else 0 :]:
@@ -94,9 +98,9 @@ def _labels(names: Iterable[str | None]) -> set[str]:
     return {plain_label(name) for name in names if name}
 
 
-def _grown(old: list[str] | None, found: set[str]) -> list[str]:
+def _grown(old: list[str], found: set[str]) -> list[str]:
     """New names go last, so that the old ones keep their rows of the weights."""
-    return [*(old or []), *sorted(found - {*(old or [])})]
+    return [*old, *sorted(found - {*old})]
 
 
 def _label_vectors(architecture: Architecture, labels: list[str], data_folder: Path) -> Tensor:
