@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from os import PathLike
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from supervision import Detections
 
 RECORD_FORMAT = "scenecaps/1"
+INTERACTIONS: Final = "interactions"  # in an object's `unlabelled`
 
 
 def _check_corners(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
@@ -83,6 +84,7 @@ class Tag(_Part):
 
     label: Label
     score: Score | None = None
+    role: Label | None = None  # marks an action: the role that has no box, or "agent" if it takes none
 
 
 Tags = Annotated[list[Annotated[Tag, BeforeValidator(_text_means("label"))]], BeforeValidator(_none_is_empty)]
@@ -97,6 +99,7 @@ class SceneObject(_Part):
     box: Box | None = None
     score: Score | None = None
     attributes: Tags = Field(default_factory=list)
+    unlabelled: list[Literal["interactions"]] | None = None  # the tasks for which nobody labelled it
 
     @model_validator(mode="after")
     def _needs_label_or_box(self) -> Self:
@@ -113,6 +116,7 @@ class Relation(_Part):
     object: int
     score: Score | None = None
     source: Literal["relation", "interaction"] | None = None
+    role: Label | None = None  # of an interaction's object, such as V-COCO's "obj" and "instr"
 
 
 class Mention(_Part):

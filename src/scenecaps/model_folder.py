@@ -17,7 +17,7 @@ from scenecaps.formats.files import read_json, replacing
 
 MODEL_FORMAT = "scenecaps-model/1"
 SHIPPED = Path(__file__).parent / "weights"
-PARTS = ("relations", "captions")
+PARTS = ("relations", "interactions", "attributes", "captions")
 
 
 class Settings(BaseModel):
@@ -45,9 +45,11 @@ class StoredPart(Generic[SettingsT]):
         network.load_state_dict(self.weights)
 
 
-def folder_of(part: str, folder: Path | None) -> Path:
-    """The user's folder if it has any file of this part, or else the shipped model."""
-    return folder if folder and has_part(folder, part) else SHIPPED
+def read_own_or_shipped(
+    folder: Path | None, part: str, settings_type: type[SettingsT]
+) -> StoredPart[SettingsT]:
+    """From the user's folder if it has any file of this part, or else from the shipped model."""
+    return read_part(folder if folder and has_part(folder, part) else SHIPPED, part, settings_type)
 
 
 def has_part(folder: Path, part: str) -> bool:
@@ -58,7 +60,7 @@ def check_folder(folder: Path) -> None:
     if not folder.is_dir():
         raise ModelError(f"{folder}: no such model folder")
     if not any(has_part(folder, part) for part in PARTS):
-        raise ModelError(f"{folder}: not a model folder; it holds no {'.json or '.join(PARTS)}.json")
+        raise ModelError(f"{folder}: not a model folder; it holds no {'.json, '.join(PARTS)}.json")
 
 
 def save_part(folder: Path, part: str, settings: Settings, network: nn.Module) -> None:

@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from typing import get_args
@@ -12,10 +12,13 @@ from PIL import Image
 from torch import Tensor
 
 from scenecaps import model_folder
+from scenecaps.attributes.predictor import AttributePredictor
 from scenecaps.captions.captioner import Captioner
 from scenecaps.errors import ScenecapsError
 from scenecaps.formats.detections import rescaled
-from scenecaps.graph import Caption, ImageInfo, SceneGraph, SceneObject
+from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
+from scenecaps.graph_models import GraphModels, Grids, grids_for
+from scenecaps.interactions.predictor import InteractionPredictor
 from scenecaps.perception import hub
 from scenecaps.perception.detector import Detector, TransformersDetector, distinct_objects, proposals
 from scenecaps.perception.features import VisualEncoder
@@ -48,10 +51,15 @@ class Describer:
         self._device = model_folder.resolve_device(device)
         self._detector_name = os.fspath(detector or hub.DETECTOR)
         self._relations = RelationPredictor.load(folder, self._device)
+        self._interactions = InteractionPredictor.load(folder, self._device)
+        self._models = GraphModels(
+            self._relations, self._interactions, AttributePredictor.load(folder, self._device)
+        )
+        self._visual_encoders: dict[str, VisualEncoder] = {}
         self._captioner = Captioner.load(folder, self._device)
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         parts = [
-            self._relations.fingerprint,
+            *self._models.fingerprints,
             self._captioner.fingerprint,
             self._detector_name,
             self._beam_size,
@@ -66,8 +74,9 @@ class Describer:
             image=ImageInfo(path=path, width=image.width, height=image.height),
             objects=distinct_objects(self._detector.detect(image)),
         )
-        graph.relations = self._relations.relations(graph, self._features(graph, image))
-        return self.caption(graph)
+        grids = self._grids(image)
+        self._models.add_predictions([graph], [grids])
+        return self._captioned([graph], [grids])[0]
 
     def relate(
         self,
@@ -77,6 +86,7 @@ class Describer:
         photos: str | PathLike[str] | None = None,
         top: int | None = None,
         all_predicates: bool = False,
+        all_interactions: bool = False,
         task: Task | None = None,
         detections: Sequence[SceneObject] | None = None,
     ) -> SceneGraph:
@@ -88,17 +98,20 @@ class Describer:
             photos: the folder that a relative `graph.image.path` starts from.
             top: for benchmarks; give only the relation model's best triplets, with no threshold or clean-up.
             all_predicates: with `top`, let a pair have several predicates.
-            task: with `top`, "sgcls" predicts every box's label too, and "sgdet" finds the objects afresh.
+            all_interactions: for benchmarks; give only the best object for each person and verb, and every
+                action without an object, with no threshold.
+            task: for benchmarks; "sgcls" predicts every box's label too, and "sgdet" the objects.
             detections: for "sgdet", objects that take the place of the detector's.
         """
-        _check_benchmark_options(top, all_predicates, task, detections)
+        _check_benchmark_options(top, all_predicates, all_interactions, task, detections)
+        benchmark = top is not None or all_interactions
         related = self._checked_copy(graph)
-        related.relations = [edge for edge in related.relations if edge.score is None and top is None]
+        related.relations = [edge for edge in related.relations if edge.score is None and not benchmark]
         related.setting = [tag for tag in related.setting if tag.score is None]
         if task == "sgdet":
             related.objects = SceneGraph.from_record(SceneGraph(objects=list(detections or []))).objects
         for item in related.objects:
-            item.attributes = [tag for tag in item.attributes if tag.score is None]
+            item.attributes = [tag for tag in item.attributes if tag.score is None and not all_interactions]
             if task == "sgcls" and item.box:
                 item.label = item.category = item.score = None
         if len(related.objects) > MAX_OBJECTS:
@@ -108,35 +121,51 @@ class Describer:
 
         detect = task == "sgdet" and detections is None
         task = task or _task_of(related)
-        image = self._photo(related, photo, photos, detect)
+        image = self._photo(related, photo, photos, detect, only_relations=top is not None)
         if image and related.size is None:
             size = {"width": image.width, "height": image.height}
             related.image = (related.image or ImageInfo()).model_copy(update=size)
         if image and detect:
             related.objects = rescaled(proposals(self._detector, image), image.size, related.size)
-        grid = self._features(related, image) if image else None
-        if grid is not None and _unlabelled(related):
+        grids = self._grids(image) if image else None
+        if _unlabelled(related) and (grid := grids_for(self._relations, [grids])[0]) is not None:
             self._relations.label_boxes(related, grid)
+        if all_interactions:
+            (actions,) = self._interactions.score_all([related], grids_for(self._interactions, [grids]))
+            actions.add_to(related)
+            return related.model_copy(update={"caption": None})
         if top is not None:
+            (grid,) = grids_for(self._relations, [grids])
             related.relations = self._relations.top(related, grid, top, all_predicates=all_predicates)
             protocol = {"task": task, **self._relations.settings.protocol.model_dump()}
             return related.model_copy(update={"caption": None, "protocol": protocol})
-        related.relations += self._relations.relations(related, grid)
+        self._models.add_predictions([related], [grids])
         # A caption that the record had must not outlive the graph that it was written from.
-        return self.caption(related) if related.caption else related
+        return self._captioned([related], [grids])[0] if related.caption else related
 
-    def caption(self, graph: SceneGraph) -> SceneGraph:
-        """The graph with a new caption, written from the graph alone."""
-        return self.caption_all([graph])[0]
+    def caption(self, graph: SceneGraph, *, photos: str | PathLike[str] | None = None) -> SceneGraph:
+        """The graph with a new caption, written from the graph alone.
 
-    def caption_all(self, graphs: Sequence[SceneGraph]) -> list[SceneGraph]:
+        Only a model with the global feature reads the photo too; `photos` is then as for `relate`.
+        """
+        return self.caption_all([graph], photos=photos)[0]
+
+    def caption_all(
+        self, graphs: Sequence[SceneGraph], *, photos: str | PathLike[str] | None = None
+    ) -> list[SceneGraph]:
         """`caption` for a batch, which is faster and gives the same captions."""
+        reads_photo = self._captioner.settings.visual_size
+        images = (_photo_if_readable(graph, photos) if reads_photo else None for graph in graphs)
+        return self._captioned(graphs, (self._grids(image) if image else None for image in images))
+
+    def _captioned(self, graphs: Sequence[SceneGraph], photos: Iterable[Grids | None]) -> list[SceneGraph]:
         copies = [self._checked_copy(graph) for graph in graphs]
         for graph in copies:
             if item := _unlabelled(graph):
                 raise ScenecapsError(f"object {item.id} has no label; `relate` gives it one from the photo")
-        for graph, text in zip(copies, self._captioner.captions(copies, self._beam_size), strict=True):
-            graph.caption = Caption(text=text)
+        captions = self._captioner.captions(copies, grids_for(self._captioner, photos), self._beam_size)
+        for graph, caption in zip(copies, captions, strict=True):
+            graph.caption = caption
         return copies
 
     def _checked_copy(self, graph: SceneGraph) -> SceneGraph:
@@ -144,12 +173,13 @@ class Describer:
         copy.model = self._fingerprint
         return copy
 
-    def _needs_photo(self, graph: SceneGraph) -> bool:
-        has_pair = sum(item.box is not None for item in graph.objects) > 1
-        return bool(self._relations.settings.visual_size and (has_pair or _unlabelled(graph)))
-
     def _photo(
-        self, graph: SceneGraph, given: PhotoSource | None, folder: str | PathLike[str] | None, detect: bool
+        self,
+        graph: SceneGraph,
+        given: PhotoSource | None,
+        folder: str | PathLike[str] | None,
+        detect: bool,
+        only_relations: bool,
     ) -> Image.Image | None:
         """Relations can do without the photo. Finding objects and labelling boxes cannot."""
         need = "SGDet needs the photo" if detect else None
@@ -164,31 +194,41 @@ class Describer:
         path = graph.image and graph.image.path
         if need and not path:
             raise ScenecapsError(f"{need}, but the record has no image.path")
-        lacks_size = graph.size is None and any(item.box for item in graph.objects)
-        if not (path and (need or lacks_size or self._needs_photo(graph))):
-            return None
+        if not need:
+            looks = not only_relations or self._relations.settings.visual_size or graph.size is None
+            wanted = looks and any(item.box for item in graph.objects)
+            return _photo_if_readable(graph, folder) if wanted else None
         try:
-            return load_photo(find_photo(path, Path(folder) if folder else None))
+            return load_photo(find_photo(path or "", Path(folder) if folder else None))
         except ScenecapsError as error:
-            if need:
-                raise ScenecapsError(f"{need}: {error}") from error
-            logger.warning("%s; going on without the photo", error)
-            return None
+            raise ScenecapsError(f"{need}: {error}") from error
 
-    def _features(self, graph: SceneGraph, image: Image.Image) -> Tensor | None:
-        return self._visual_encoder.encode(image) if self._needs_photo(graph) else None
+    def _grids(self, image: Image.Image) -> Grids:
+        @cache
+        def encode(name: str) -> Tensor:
+            if name not in self._visual_encoders:
+                self._visual_encoders[name] = VisualEncoder(name, self._device)
+            return self._visual_encoders[name].encode(image)
+
+        return encode
 
     @cached_property
     def _detector(self) -> Detector:
         if hub.cached_folder(self._detector_name) is None:
             # Fetch all at once, so that no later run needs the network.
             network = self._relations.settings.network
-            hub.download(self._detector_name, network.visual_encoder, network.label_encoder)
+            hub.download(self._detector_name, *sorted(self._models.visual_encoders), network.label_encoder)
         return TransformersDetector(self._detector_name, self._device)
 
-    @cached_property
-    def _visual_encoder(self) -> VisualEncoder:
-        return VisualEncoder(self._relations.settings.network.visual_encoder, self._device)
+
+def _photo_if_readable(graph: SceneGraph, folder: str | PathLike[str] | None) -> Image.Image | None:
+    if not (graph.image and graph.image.path):
+        return None
+    try:
+        return load_photo(find_photo(graph.image.path, Path(folder) if folder else None))
+    except ScenecapsError as error:
+        logger.warning("%s; going on without the photo", error)
+        return None
 
 
 def _unlabelled(graph: SceneGraph) -> SceneObject | None:
@@ -202,10 +242,16 @@ def _task_of(graph: SceneGraph) -> Task:
 
 
 def _check_benchmark_options(
-    top: int | None, all_predicates: bool, task: Task | None, detections: Sequence[SceneObject] | None
+    top: int | None,
+    all_predicates: bool,
+    all_interactions: bool,
+    task: Task | None,
+    detections: Sequence[SceneObject] | None,
 ) -> None:
-    if (top is not None and top < 1) or (top is None and (all_predicates or task)):
+    if (top is not None and top < 1) or (top is None and (all_predicates or (task and not all_interactions))):
         raise ScenecapsError("`top` must be at least 1, and `all_predicates` and `task` need it")
+    if top and all_interactions:
+        raise ScenecapsError("`top` and `all_interactions` do not go together")
     if task not in (None, *get_args(Task)):
         raise ScenecapsError(f"the task is one of {', '.join(get_args(Task))}, not {task!r}")
     if detections is not None and task != "sgdet":

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from scenecaps.captions.assembly import GraphBatch
+from scenecaps.captions.batch import GraphBatch
 from scenecaps.captions.graph_encoder import GraphEncoder
 
 MAN, HORSE, HAT, TREE, RIDING, WEARING, TALL, OLD = range(8)  # embedded as 1 to 8
@@ -13,6 +13,7 @@ GRAPH = GraphBatch(
     attributes=torch.tensor([[1, TALL], [1, OLD], [3, OLD]]),
     relations=torch.tensor([[0, RIDING, 1], [0, WEARING, 2], [1, WEARING, 2]]),
     layout=torch.tensor([[0, 1, 2, 3, 4, 5, 6, -1]]),
+    summaries=torch.zeros(1, 0),
 )
 E_O = torch.tensor([[1.0], [2], [3], [4]])
 

@@ -6,14 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from scenecaps import model_folder
-from scenecaps.captions.assembly import COUNTS, CaptionGraph, GraphBatch, LabelRows, Node, assemble
+from scenecaps.captions.assembly import AND, COUNTS, CaptionGraph, Node, assemble, by_prominence, caption_word
+from scenecaps.captions.batch import GraphBatch, LabelRows
+from scenecaps.captions.mentions import find_mentions
 from scenecaps.captions.network import Sg2Caps
 from scenecaps.captions.search import Rules, beam_search
 from scenecaps.captions.settings import CaptionSettings
 from scenecaps.captions.vocabulary import sentence
-from scenecaps.graph import SceneGraph, plain_label
+from scenecaps.graph import Caption, SceneGraph, plain_label
 from scenecaps.perception.labels import LabelVectors
 
 logger = logging.getLogger(__name__)
@@ -34,26 +37,50 @@ class Captioner:
         self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
         self._known = {
             "object": settings.objects,
-            "predicate": settings.predicates,
+            "predicate": [label for label in settings.predicates if label != AND],
             "attribute": [label for label in settings.attributes if label not in COUNTS],
         }
         self._readings: dict[tuple[str, str], str | None] = {("attribute", count): count for count in COUNTS}
+        self._readings["predicate", AND] = AND
         self._warned: set[tuple[str, str]] = set()
 
     @classmethod
     def load(cls, folder: Path | None, device: torch.device) -> "Captioner":
-        stored = model_folder.read_part(
-            model_folder.folder_of("captions", folder), "captions", CaptionSettings
-        )
+        stored = model_folder.read_own_or_shipped(folder, "captions", CaptionSettings)
         network = Sg2Caps(stored.settings)
         stored.load_into(network)
         return cls(stored.settings, network.to(device), stored.fingerprint)
 
-    def captions(self, graphs: Sequence[SceneGraph], beam_size: int | None = None) -> list[str]:
-        assembled = [assemble(graph, self.settings.assembly) for graph in graphs]
-        readable = [self._in_known_labels(graph) for graph in assembled]
+    def captions(
+        self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], beam_size: int | None = None
+    ) -> list[Caption]:
+        """Only a model with the global feature takes the photos' `grids`."""
+        limits = self.settings.assembly
+        assembled = [assemble(graph, limits, grid) for graph, grid in zip(graphs, grids, strict=True)]
+        texts = self.texts(assembled, beam_size)
         for graph in graphs:
             self._warn_of_new_labels(graph)
+        return [
+            Caption(
+                text=text,
+                mentions=[] if text == NO_OBJECTS else find_mentions(text, graph, self._names(graph)),
+            )
+            for text, graph in zip(texts, graphs, strict=True)
+        ]
+
+    def _names(self, graph: SceneGraph) -> dict[int, list[str]]:
+        names = {}
+        for item in by_prominence(graph):
+            word = caption_word(item.label, self.settings.assembly)
+            names[item.id] = [
+                plain_label(item.label or ""),
+                word,
+                self._readings.get(("object", word)) or word,
+            ]
+        return names
+
+    def texts(self, assembled: Sequence[CaptionGraph], beam_size: int | None = None) -> list[str]:
+        readable = [self._in_known_labels(graph) for graph in assembled]
         decoded = iter(self._decode([graph for graph in readable if graph.nodes], beam_size))
         return [
             (next(decoded) if known.nodes else None) or _listing(graph)
@@ -90,13 +117,18 @@ class Captioner:
             for subject, predicate, object_ in graph.edges
             if subject in positions and object_ in positions and (known := self._read("predicate", predicate))
         )
-        return CaptionGraph(tuple(nodes), edges)
+        return CaptionGraph(tuple(nodes), edges, graph.summary)
 
     def _warn_of_new_labels(self, graph: SceneGraph) -> None:
-        """Once a label, and not for a predicate that the relation model chose: nobody can act on that."""
+        """Once a label, and not for a predicate or attribute that a model chose: nobody can act on that."""
         labels = [
             *(("object", item.label) for item in graph.objects if item.label),
-            *(("attribute", tag.label) for item in graph.objects for tag in item.attributes),
+            *(
+                ("attribute", tag.label)
+                for item in graph.objects
+                for tag in item.attributes
+                if tag.score is None
+            ),
             *(("predicate", edge.predicate) for edge in graph.relations if edge.source is None),
         ]
         for role, label in ((role, plain_label(label)) for role, label in labels):

@@ -6,7 +6,7 @@ Shapes: O objects, A attributes, R relations, B graphs with at most M nodes, wid
 import torch
 from torch import Tensor, nn
 
-from scenecaps.captions.assembly import GraphBatch
+from scenecaps.captions.batch import GraphBatch
 
 
 def _convolution(inputs: int, width: int, dropout: float) -> nn.Sequential:
@@ -23,7 +23,7 @@ def _mean_by(owners: Tensor, messages: Tensor, count: int) -> Tensor:
 
 
 class GraphEncoder(nn.Module):
-    def __init__(self, labels: int, width: int, dropout: float) -> None:
+    def __init__(self, labels: int, width: int, dropout: float, visual_size: int | None = None) -> None:
         super().__init__()
         self.embed_label = nn.Embedding(labels, width)
         self.embed_box = nn.Sequential(nn.Linear(6, width), nn.ReLU())
@@ -33,6 +33,9 @@ class GraphEncoder(nn.Module):
         self.g_b = _convolution(2, width, dropout)
         self.g_s = _convolution(3, width, dropout)
         self.g_o = _convolution(3, width, dropout)
+        self.summarise = None
+        if visual_size:
+            self.summarise = nn.Sequential(nn.Linear(visual_size, width), nn.ReLU(), nn.Dropout(dropout))
 
     def relation_embeddings(self, e_o: Tensor, relations: Tensor) -> Tensor:
         """Eq. 1, [R, D]."""
@@ -67,4 +70,8 @@ class GraphEncoder(nn.Module):
         )
         nodes = torch.cat([objects, self.relation_embeddings(e_o, graphs.relations)])
         real = graphs.layout >= 0
-        return nodes[graphs.layout] * real.unsqueeze(2), real
+        nodes = nodes[graphs.layout]
+        if self.summarise and graphs.summaries.shape[1]:
+            nodes = torch.cat([nodes, self.summarise(graphs.summaries).unsqueeze(1)], dim=1)
+            real = torch.cat([real, graphs.summaries.any(dim=1, keepdim=True)], dim=1)
+        return nodes * real.unsqueeze(2), real

@@ -1,4 +1,4 @@
-"""Beam search; a beam of one is greedy search. Every caption is finished, and none loops.
+"""Beam search, greedy search and sampling. A search's caption is finished, and none loops.
 
 Shapes: B graphs, W captions in a beam, V words.
 """
@@ -34,6 +34,12 @@ class Rules:
         banned += [caption[end] for end in range(2, len(caption)) if caption[end - 2 : end] == caption[-2:]]
         return banned if self.may_end(caption) else [*banned, BOUNDARY]
 
+    def bans(self, captions: Sequence[Sequence[int]]) -> Tensor:
+        """[2, bans]: a caption's row, and a word that may not follow it."""
+        return torch.tensor(
+            [(row, word) for row, caption in enumerate(captions) for word in self.banned(caption)]
+        ).T
+
 
 def beam_search(
     decoder: Decoder,
@@ -61,8 +67,7 @@ def beam_search(
     for length in range(max_words + 1):
         log_probabilities, state = decoder.next_word(words, memory, state)
         scores = totals.view(-1, 1) + log_probabilities  # [B * W, V]
-        bans = [(row, word) for row, caption in enumerate(captions) for word in rules.banned(caption)]
-        scores[*torch.tensor(bans, device=device).T] = -torch.inf
+        scores[*rules.bans(captions).to(device)] = -torch.inf
         for row, score in enumerate(scores[:, BOUNDARY].tolist()):
             passed[row // width] = max(passed[row // width], (score, captions[row]), key=lambda end: end[0])
 
@@ -83,3 +88,38 @@ def beam_search(
             break
         state = State(*(part[rows] for part in state))
     return [max(found or [fallback])[1] for found, fallback in zip(finished, passed, strict=True)]
+
+
+def sample_captions(
+    decoder: Decoder, nodes: Tensor, real: Tensor, rules: Rules, max_words: int, *, greedy: bool = False
+) -> tuple[Tensor, Tensor]:
+    """A random caption for each graph, under the rules of the search.
+
+    Returns:
+        The words, [B, T], with -1 after a closing boundary, and the words that were allowed, [B, T, V].
+    """
+    memory, state = decoder.start(nodes, real)
+    words = torch.full((len(nodes),), BOUNDARY, device=nodes.device)
+    ended = torch.zeros_like(words, dtype=torch.bool)
+    captions: list[list[int]] = [[] for _ in nodes]
+    drawn: list[Tensor] = []
+    masks = []
+    while len(drawn) <= max_words and not ended.all():
+        log_probabilities, state = decoder.next_word(words, memory, state)
+        allowed = torch.ones_like(log_probabilities, dtype=torch.bool)
+        allowed[*rules.bans(captions).to(nodes.device)] = False
+        allowed[:, BOUNDARY] |= ~allowed.any(dim=1)  # a tiny vocabulary can run out of words
+        probabilities = log_probabilities.masked_fill(~allowed, -torch.inf).softmax(dim=1)
+        words = probabilities.argmax(dim=1) if greedy else _draw(probabilities)
+        drawn.append(words.masked_fill(ended, -1))
+        masks.append(allowed)
+        ended |= words == BOUNDARY
+        for caption, word in zip(captions, words.tolist(), strict=True):
+            caption.append(word)
+    return torch.stack(drawn, dim=1), torch.stack(masks, dim=1)
+
+
+def _draw(probabilities: Tensor) -> Tensor:
+    """One random number a row, where torch.multinomial draws one for every word."""
+    totals = probabilities.cumsum(dim=1)
+    return torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]).squeeze(1)

@@ -11,14 +11,29 @@ class Architecture(Settings):
     attention_width: PositiveInt = 512
     dropout: float = Field(default=0.5, ge=0, lt=1)
     label_encoder: str = hub.LABEL_ENCODER
+    global_feature: bool = False  # the photo's mean feature is one more node: the paper's SG2Caps-G
+    visual_encoder: str = hub.VISUAL_ENCODER
 
 
 class Assembly(Settings):
-    """How much of a graph the captioner reads."""
+    """How much of a graph the captioner reads. recipes/sg2caps-paper.toml has the paper's values."""
 
     max_objects: PositiveInt = 12
     max_of_a_label: PositiveInt = 3
     max_relations: int = Field(default=8, ge=0)
+    min_object_score: float = Field(default=0.0, ge=0, le=1)
+    nms_iou: float = Field(
+        default=1.0, ge=0, le=1
+    )  # an object goes if a surer one of its label overlaps more
+    min_relation_score: float = Field(default=0.0, ge=0, le=1)
+    min_attribute_score: float = Field(default=0.0, ge=0, le=1)
+    max_attributes: int = Field(default=8, ge=0)  # of an object, among those with a score
+    relations: bool = True
+    interactions: bool = True
+    and_edge: bool = False
+    boxes: bool = True
+    counts: bool = True
+    words: dict[str, str] = {}  # class names and the caption words that stand for them
 
 
 class Search(Settings):
@@ -38,6 +53,7 @@ class CaptionSettings(Settings):
     predicates: list[str]
     attributes: list[str]
     label_size: PositiveInt
+    visual_size: PositiveInt | None = None  # of the global feature
 
     @property
     def labels(self) -> list[str]:

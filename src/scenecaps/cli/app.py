@@ -25,6 +25,10 @@ Graphs = Annotated[
     Path,
     typer.Argument(metavar="GRAPHS", help="A file of records (JSON or JSON Lines), or - for standard input."),
 ]
+Photos = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", exists=True, file_okay=False, help="Where relative photo paths start."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print records, one a line.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write records to this file.")]
 Model = Annotated[
@@ -95,12 +99,7 @@ def describe(
 @app.command()
 def relate(
     graphs: Graphs,
-    photos: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FOLDER", exists=True, file_okay=False, help="Where relative photo paths start."
-        ),
-    ] = None,
+    photos: Photos = None,
     top: Annotated[
         int | None,
         typer.Option(metavar="K", min=1, help="For benchmarks: only the K best triplets, with no clean-up."),
@@ -108,10 +107,14 @@ def relate(
     all_predicates: Annotated[
         bool, typer.Option("--all-predicates", help="With --top, let a pair have several predicates.")
     ] = False,
+    all_interactions: Annotated[
+        bool,
+        typer.Option("--all-interactions", help="For benchmarks: only every person's scored actions."),
+    ] = False,
     task: Annotated[
         Literal["predcls", "sgcls", "sgdet"] | None,
         typer.Option(
-            case_sensitive=False, help="With --top, sgcls predicts the labels too, and sgdet the objects."
+            case_sensitive=False, help="For benchmarks: sgcls predicts the labels too, and sgdet the objects."
         ),
     ] = None,
     detections: Annotated[
@@ -124,11 +127,13 @@ def relate(
     device: Device = "cpu",
     detector: DetectorName = None,
 ) -> None:
-    """Predict the relations between a graph's objects, and label the boxes that have no label.
+    """Predict a graph's relations, interactions and attributes, and label the boxes that have no label.
 
     Objects, and whatever has no score, are kept. The rest is predicted afresh.
     """
-    if top is None and (all_predicates or task):
+    if top and all_interactions:
+        raise typer.BadParameter("--top and --all-interactions do not go together")
+    if top is None and (all_predicates or (task and not all_interactions)):
         raise typer.BadParameter(f"{'--task' if task else '--all-predicates'} needs --top")
     if (detections or detector) and task != "sgdet":
         raise typer.BadParameter(f"{'--detections' if detections else '--detector'} needs --task sgdet")
@@ -143,6 +148,7 @@ def relate(
                     photos=photos,
                     top=top,
                     all_predicates=all_predicates,
+                    all_interactions=all_interactions,
                     task=task,
                     detections=found.objects_of(graph) if found else None,
                 )
@@ -158,18 +164,19 @@ def relate(
 @app.command()
 def caption(
     graphs: Graphs,
+    photos: Photos = None,
     as_json: AsJson = False,
     out: Out = None,
     model: Model = None,
     device: Device = "cpu",
     beam_size: BeamSize = None,
 ) -> None:
-    """Graph to caption. No photo is read."""
+    """Graph to caption. No photo is read, unless the model has the global feature."""
     with Output(as_json, out, source=graphs) as output:
         transform_records(
             graphs,
             lambda: scenecaps.load(model, device=device, beam_size=beam_size),
-            lambda describer, batch: describer.caption_all(batch),
+            lambda describer, batch: describer.caption_all(batch, photos=photos),
             output,
             batch_size=64,
         )
@@ -203,7 +210,16 @@ def convert(
     ] = None,
     instances: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="From coco-results: the COCO file of their categories and images."),
+        typer.Option(metavar="PATH", help="From coco, coco-results, karpathy and vcoco: COCO's instances."),
+    ] = None,
+    verbs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="From qpic: the verbs, if they are not V-COCO's.")
+    ] = None,
+    parse: Annotated[
+        Literal["graphs", "attributes"] | None,
+        typer.Option(
+            help="Parse the references with spaCy: into a graph each, or into their boxes' attributes."
+        ),
     ] = None,
     truth: Annotated[
         Path | None,
@@ -218,10 +234,11 @@ def convert(
     convert_file(
         source,
         source_format,
-        {"split": split, "photos": photos, "resized_to": resized_to, "instances": instances},
+        {"split": split, "photos": photos, "resized_to": resized_to, "instances": instances, "verbs": verbs},
         out,
         out_format,
         {"truth": truth, "vocabulary": vocabulary},
+        parse,
     )
 
 

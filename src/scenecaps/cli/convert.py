@@ -1,6 +1,7 @@
 """The convert command: check the call, then pass graphs from a reader to a writer."""
 
 import logging
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import typer
 from scenecaps.errors import ScenecapsError
 from scenecaps.formats import registry
 from scenecaps.formats.files import STANDARD_INPUT
+from scenecaps.graph import SceneGraph
+from scenecaps.text_graphs.records import as_text_graphs, parse_references, with_attributes
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +30,7 @@ def convert_file(
     out: Path,
     out_format: str,
     write_options: dict[str, Any],
+    parse: str | None,
 ) -> None:
     """An option whose value is None was not given."""
     try:
@@ -53,12 +57,24 @@ def convert_file(
             raise ScenecapsError(f"{target}: exists and holds something else, so it is not overwritten")
 
     graphs = registry.read(source, source_format, **read_options)
+    graphs = _parsed(graphs, parse, source) if parse else graphs
     first = next(graphs, None)
     if first is None:
         raise ScenecapsError(f"{source}: holds no image{' in this split' if read_options['split'] else ''}")
     written = writer.write(chain([first], graphs), target, **write_options)
     if target != STANDARD_INPUT:
         logger.info("Wrote %s image%s to %s", f"{written:,}", "" if written == 1 else "s", target)
+
+
+def _parsed(graphs: Iterator[SceneGraph], into: str, source: Path) -> Iterator[SceneGraph]:
+    with_references = without = 0
+    for graph, parsed in parse_references(graphs):
+        with_references, without = with_references + bool(parsed), without + (not parsed)
+        yield from as_text_graphs(graph, parsed) if into == "graphs" else [with_attributes(graph, parsed)]
+    if not with_references:
+        raise ScenecapsError(f"{source}: no record has `references` to parse")
+    if without:
+        logger.warning("%s: records with no reference to parse: %s", source, f"{without:,}")
 
 
 def _refuse_unused(options: dict[str, Any], used: tuple[str, ...], choice: str) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,9 @@ from scenecaps.formats.triplet_lists import DICTIONARY_NAME
 evaluate = typer.Typer(
     help="Score predictions against the truth.", no_args_is_help=True, rich_markup_mode=None
 )
+
+Intervals = Annotated[bool, typer.Option("--intervals", help="Add 95 % bootstrap intervals.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the report as one JSON object.")]
 
 
 @evaluate.command()
@@ -59,8 +62,8 @@ def relations(
     per_predicate: Annotated[
         bool, typer.Option("--per-predicate", help="Print each predicate's recall.")
     ] = False,
-    intervals: Annotated[bool, typer.Option("--intervals", help="Add 95 % bootstrap intervals.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the report as one JSON object.")] = False,
+    intervals: Intervals = False,
+    as_json: AsJson = False,
 ) -> None:
     """Recall, mean recall and zero-shot recall of relations.
 
@@ -68,10 +71,9 @@ def relations(
     """
     if dictionary and not unseen:
         raise typer.BadParameter("--dictionary needs --unseen")
-    if [truth, predicted, train, unseen, dictionary].count(STANDARD_INPUT) > 1:
-        raise typer.BadParameter("only one file can be standard input")
+    _one_standard_input(truth, predicted, train, unseen, dictionary)
     from scenecaps.cli.recall_report import recall_report
-    from scenecaps.cli.recall_text import report_in_words
+    from scenecaps.cli.report_text import recall_in_words
     from scenecaps.metrics.protocol import Protocol
 
     stated = Protocol(overlap=overlap or None, validation_set=validation_set, frequency_bias=frequency_bias)
@@ -84,6 +86,72 @@ def relations(
         stated=stated,
         intervals=intervals,
     )
+    _print(report, None if as_json else recall_in_words(report, per_predicate=per_predicate))
+
+
+@evaluate.command()
+def captions(
+    truth: Annotated[
+        Path, typer.Option(metavar="FILE", help="COCO's or Karpathy's captions, or records with references.")
+    ],
+    predicted: Annotated[Path, typer.Option(metavar="FILE", help="COCO's caption results, or records.")],
+    instances: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="For CHAIR: COCO's instances, if the truth has no objects."),
+    ] = None,
+    synonyms: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For CHAIR: another table, such as its synonyms.txt.")
+    ] = None,
+    stored_frequencies: Annotated[
+        bool | None,
+        typer.Option(
+            "--stored-frequencies/--no-stored-frequencies",
+            help="Weigh CIDEr's n-grams by COCO's frequencies, not the truth's. The default for one image.",
+        ),
+    ] = None,
+    meteor: Annotated[bool, typer.Option(help="Run METEOR if it is installed.")] = True,
+    spice: Annotated[
+        bool | None,
+        typer.Option("--spice/--no-spice", help="Run SPICE, and let it download Stanford CoreNLP."),
+    ] = None,
+    intervals: Intervals = False,
+    as_json: AsJson = False,
+) -> None:
+    """BLEU, ROUGE-L, CIDEr-D and CHAIR of captions; with Java, METEOR and SPICE too."""
+    _one_standard_input(truth, predicted, instances, synonyms)
+    from scenecaps.cli.caption_report import CaptionOptions, caption_report
+    from scenecaps.cli.report_text import captions_in_words
+
+    options = CaptionOptions(instances, synonyms, stored_frequencies, meteor, spice, intervals)
+    report = caption_report(truth, predicted, options)
+    _print(report, None if as_json else captions_in_words(report))
+
+
+@evaluate.command()
+def interactions(
+    truth: Annotated[Path, typer.Option(metavar="GRAPHS", help="The true records.")],
+    predicted: Annotated[
+        Path, typer.Option(metavar="GRAPHS", help="Records such as relate --all-interactions writes.")
+    ],
+    per_action: Annotated[bool, typer.Option("--per-action", help="Print each action's AP.")] = False,
+    intervals: Intervals = False,
+    as_json: AsJson = False,
+) -> None:
+    """V-COCO's role AP in both scenarios, and the F1 of the interaction edges."""
+    _one_standard_input(truth, predicted)
+    from scenecaps.cli.interaction_report import interaction_report
+    from scenecaps.cli.report_text import interactions_in_words
+
+    report = interaction_report(truth, predicted, intervals=intervals)
+    _print(report, None if as_json else interactions_in_words(report, per_action=per_action))
+
+
+def _one_standard_input(*files: Path | None) -> None:
+    if files.count(STANDARD_INPUT) > 1:
+        raise typer.BadParameter("only one file can be standard input")
+
+
+def _print(report: dict[str, Any], words: str | None) -> None:
     for warning in report["warnings"]:
         console.logger.warning("%s", warning)
-    print(json.dumps(report) if as_json else report_in_words(report, per_predicate=per_predicate))
+    print(words or json.dumps(report))

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from scenecaps.cli.matched import no_match, placed_records
 from scenecaps.errors import ScenecapsError
-from scenecaps.formats.records import read_records, scan_records
+from scenecaps.formats.records import read_records
 from scenecaps.formats.triplet_lists import read_triplet_list
-from scenecaps.graph import SceneGraph
 from scenecaps.metrics.matching import IOU_THRESHOLD, MATCHING_RULE, Hits, Truth, find_hits
 from scenecaps.metrics.pairing import Pairing, Tally
 from scenecaps.metrics.protocol import Protocol, ProtocolCensus
@@ -34,16 +34,16 @@ def recall_report(
     elif seen:
         is_unseen, unseen_source = seen.lacks, f"all but the {len(seen.triplets):,} in {train}"
 
-    pairing = Pairing(_placed_records(truth), Truth)
+    pairing = Pairing(placed_records(truth), Truth)
     census = ProtocolCensus(stated)
     hits: dict[int, Hits] = {}
     predicted_words: set[str] = set()
-    for position, place, graph in pairing.pair(_placed_records(predicted)):
+    for position, place, graph in pairing.pair(placed_records(predicted)):
         census.add(place, graph)
         predicted_words.update(*triplet_types(graph))
         hits[position] = find_hits(pairing.kept[position], graph, overlap=bool(stated.overlap))
     if not hits:
-        raise ScenecapsError(f"{predicted}: no record matches one of {truth}{_mismatch(pairing)}")
+        raise no_match(truth, predicted, pairing)
 
     # Images go in the truth's order, so that the predictions' order changes no interval.
     recall = RelationRecall(unseen=is_unseen, predicates=seen.predicates if seen else ())
@@ -53,12 +53,7 @@ def recall_report(
             missing.add(pairing.names[position])
         recall.add_hits(image, hits.get(position) or find_hits(image, None))
 
-    tallies = {
-        "missing_predictions": missing,
-        "unmatched_predictions": pairing.unmatched,
-        "duplicate_records": pairing.duplicates,
-        "error_records": pairing.errors,
-    }
+    tallies = pairing.tallies(missing)
     notes = list(_notes(recall, unseen_source))
     if (foreign := _foreign_words(predicted_words, pairing.kept, seen)).count:
         notes.append(f"{foreign}.")
@@ -87,13 +82,6 @@ def recall_report(
     }
 
 
-def _placed_records(path: Path) -> Iterator[tuple[str, SceneGraph]]:
-    for place, record in scan_records(path):
-        if isinstance(record, ScenecapsError):
-            raise record
-        yield place, record
-
-
 def _read_seen(train: Path) -> SeenTriplets:
     seen = SeenTriplets.of(read_records(train))
     if not seen.triplets:
@@ -108,13 +96,6 @@ def _foreign_words(predicted: set[str], truth: list[Truth], seen: SeenTriplets |
     for word in sorted(predicted.difference(known, *(seen.triplets if seen else ()))):
         foreign.add(word or "an object without a label")
     return foreign
-
-
-def _mismatch(pairing: Pairing[Truth]) -> str:
-    if pairing.unmatched.count and pairing.names:
-        examples = f"{pairing.unmatched.names[0]!r} and {pairing.names[0]!r}"
-        return f" by image.id, else image.path; their first images are {examples}"
-    return f"; {pairing.errors}"
 
 
 def _notes(recall: RelationRecall, unseen_source: str | None) -> Iterator[str]:

@@ -13,8 +13,12 @@ from scenecaps.graph import SceneGraph
 
 
 def read_coco(path: Path) -> Iterator[SceneGraph]:
+    return coco_graphs(read_json(path), path)
+
+
+def coco_graphs(content: Any, path: Path) -> Iterator[SceneGraph]:
     with reading(path, "COCO annotations") as tally:
-        content = as_dict(read_json(path), "the file")
+        as_dict(content, "the file")
         images, labels = (
             coco_images(content, tally),
             coco_names(content.get("categories", []), "categories", tally),

@@ -24,6 +24,8 @@ _CLASSES = (
     "hair drier, toothbrush"
 )
 _UNUSED_IDS = (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
+_IDS = (str(number) for number in range(1, 91) if number not in _UNUSED_IDS)
+COCO_CLASSES = dict(zip(_IDS, _CLASSES.split(", "), strict=True))
 
 
 def read_coco_results(path: Path, instances: Path | None = None) -> Iterator[SceneGraph]:
@@ -40,8 +42,7 @@ def read_coco_results(path: Path, instances: Path | None = None) -> Iterator[Sce
         logger.warning(
             "%s: without --instances, the classes are taken to be COCO's and images have no size", path
         )
-        ids = (str(number) for number in range(1, 91) if number not in _UNUSED_IDS)
-        images, labels = {}, dict(zip(ids, _CLASSES.split(", "), strict=True))
+        images, labels = {}, COCO_CLASSES
     with reading(path, "COCO box results") as tally:
         for item in tally.each(results, ""):
             if not instances and (image_id := key_of(item["image_id"])) not in images:

@@ -52,7 +52,7 @@ def scan_records(path: Path) -> Generator[tuple[str, SceneGraph | ScenecapsError
     warned: set[str] = set()
     empty = True
     with open_text(path) as text:
-        for position, value in _values(text):
+        for position, value in json_values(text):
             empty = False
             place = f"{path}, {position}"
             if isinstance(value, ScenecapsError):
@@ -72,7 +72,8 @@ def scan_records(path: Path) -> Generator[tuple[str, SceneGraph | ScenecapsError
         raise ScenecapsError(f"{path}: holds no record")
 
 
-def _values(text: Iterable[str]) -> Iterator[tuple[str, Any]]:
+def json_values(text: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    """Each line, document or item of a list, with its position. A bad one is a ScenecapsError."""
     lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
     head = list(islice(lines, 2))
     if not head:

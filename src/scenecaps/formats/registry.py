@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from scenecaps.errors import ScenecapsError
-from scenecaps.formats import dot, gqa, records, sgbench, sgg_benchmark
-from scenecaps.formats.coco import read_coco
+from scenecaps.formats import caption_results, dot, gqa, records, sgbench, sgg_benchmark
 from scenecaps.formats.coco_lines import read_coco_lines
 from scenecaps.formats.coco_results import read_coco_results
 from scenecaps.formats.custom_prediction import read_custom_prediction
+from scenecaps.formats.factual import read_factual
 from scenecaps.formats.files import STANDARD_INPUT, find_file, require_file
+from scenecaps.formats.hoi_json import read_hoi_json
+from scenecaps.formats.instances import read_coco_with_objects
+from scenecaps.formats.karpathy import read_karpathy
 from scenecaps.formats.psg import read_psg
+from scenecaps.formats.vcoco import read_vcoco
 from scenecaps.formats.vg150 import read_vg150
 from scenecaps.formats.visual_genome import read_visual_genome
 from scenecaps.formats.vrd import read_vrd
@@ -51,7 +55,22 @@ READERS = {
     "gqa": Reader("GQA's scene graphs", gqa.read_gqa, split_file="{}_sceneGraphs.json"),
     "psg": Reader("psg.json, without its masks", read_psg, ("psg.json",), options=("split",)),
     "vrd": Reader("VRD's annotations", read_vrd, split_file="annotations_{}.json", options=("photos",)),
-    "coco": Reader("COCO instances or captions", read_coco),
+    "coco": Reader("COCO instances or captions", read_coco_with_objects, options=("instances",)),
+    "karpathy": Reader(
+        "dataset_coco.json, with its split",
+        read_karpathy,
+        ("dataset_coco.json",),
+        options=("split", "instances"),
+    ),
+    "caption-results": Reader("COCO's list of ids and captions", caption_results.read_caption_results),
+    "factual": Reader("FACTUAL's captions and text graphs", read_factual, split_file="{}.csv"),
+    "vcoco": Reader(
+        "V-COCO, as published or as VSGNet has it",
+        read_vcoco,
+        split_file="vcoco_{}.json",
+        options=("instances",),
+    ),
+    "qpic": Reader("PPDM's and QPIC's interactions", read_hoi_json, options=("verbs",)),
     "coco-results": Reader("a detector's list of boxes", read_coco_results, options=("instances",)),
     "coco-lines": Reader("COCO's captions and boxes as JSON Lines", read_coco_lines, ("captions.jsonl",)),
     "sgg-benchmark": Reader(
@@ -80,13 +99,20 @@ WRITERS = {
         "ground truth, or with --truth predictions", sgbench.write_sgbench, sgbench.holds_sgbench, ("truth",)
     ),
     "gqa": Writer("GQA-style JSON", gqa.write_gqa, gqa.holds_gqa),
+    "caption-results": Writer(
+        "COCO's list of ids and captions",
+        caption_results.write_caption_results,
+        caption_results.holds_caption_results,
+    ),
     "dot": Writer("Graphviz, one digraph an image", dot.write_dot, dot.holds_dot),
 }
 _OTHER_SPELLINGS = {
     "records": ("record", "jsonl", "scenecaps"),
     "visual-genome": ("vg",),
     "psg": ("openpsg",),
-    "coco": ("coco-instances",),
+    "coco": ("coco-instances", "coco-captions"),
+    "caption-results": ("coco-caption-results",),
+    "qpic": ("ppdm", "hoi", "hoi-json"),
     "custom-prediction": ("custom-predictions", "scene-graph-benchmark"),
     "dot": ("graphviz", "gv"),
 }

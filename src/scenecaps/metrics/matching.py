@@ -50,7 +50,7 @@ class Truth:
         if predicted.box is None or math.isnan(box[0]):
             return predicted.id == self._ids[position]
         scaled = [value * factor for value, factor in zip(predicted.box, scale, strict=True)]
-        return _iou(box, scaled) >= IOU_THRESHOLD
+        return inclusive_iou(box, scaled) >= IOU_THRESHOLD
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,7 @@ def find_hits(truth: Truth, predicted: SceneGraph | None, *, overlap: bool = Fal
         rows[triplet].append(row)
     objects = {item.id: item for item in predicted.objects}
     labels = {item.id: word(item.label) for item in predicted.objects}
-    scale = _scale(predicted.size, truth.size)
+    scale = scale_between(predicted.size, truth.size)
     # The standard evaluator ranks a table of pairs by predicates, where a repeat cannot take a second place.
     candidates = dict.fromkeys(
         (edge.subject, word(edge.predicate), edge.object)
@@ -95,17 +95,17 @@ def find_hits(truth: Truth, predicted: SceneGraph | None, *, overlap: bool = Fal
     return Hits(constrained, unconstrained, has_second, has_second and len(best_of_pair) < wanted_pairs)
 
 
-def _scale(source: tuple[int, int] | None, target: tuple[int, int] | None) -> tuple[float, ...]:
+def scale_between(source: tuple[int, int] | None, target: tuple[int, int] | None) -> tuple[float, ...]:
     if source is None or target is None:
         return (1.0,) * 4
     return (target[0] / source[0], target[1] / source[1]) * 2
 
 
 def _lie_apart(first: SceneObject, second: SceneObject) -> bool:
-    return first.box is not None and second.box is not None and _iou(first.box, second.box) == 0
+    return first.box is not None and second.box is not None and inclusive_iou(first.box, second.box) == 0
 
 
-def _iou(first: Sequence[float], second: Sequence[float]) -> float:
+def inclusive_iou(first: Sequence[float], second: Sequence[float]) -> float:
     """Corners are inclusive pixels, as in the standard evaluator, so a width is x2 - x1 + 1."""
     width = min(first[2], second[2]) - max(first[0], second[0]) + 1
     height = min(first[3], second[3]) - max(first[1], second[1]) + 1

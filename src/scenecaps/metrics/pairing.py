@@ -71,6 +71,14 @@ class Pairing(Generic[Kept]):
                 taken.add(position)
                 yield position, place, graph
 
+    def tallies(self, missing: Tally) -> dict[str, Tally]:
+        return {
+            "missing_predictions": missing,
+            "unmatched_predictions": self.unmatched,
+            "duplicate_records": self.duplicates,
+            "error_records": self.errors,
+        }
+
     def _find(self, image_id: str, path: str) -> int | None:
         if image_id:
             return self._by_id.get(image_id, self._by_path_without_id.get(path))

@@ -8,7 +8,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from scenecaps.relations.settings import Architecture
+from scenecaps.relations.settings import Encoders
 
 
 def mlp(*widths: int, dropout: float) -> nn.Sequential:
@@ -62,7 +62,7 @@ def overlap_features(subjects: Tensor, objects: Tensor) -> Tensor:
 class RelativeSpatialEncoder(nn.Module):
     """T-CAR's encoding of where a subject lies relative to its object."""
 
-    def __init__(self, settings: Architecture) -> None:
+    def __init__(self, settings: Encoders) -> None:
         super().__init__()
         self.with_overlap = settings.overlap_features
         width = settings.position_width
@@ -78,7 +78,7 @@ class RelativeSpatialEncoder(nn.Module):
 class EntityEncoder(nn.Module):
     """Eq. 2: each object's features and encoded box, refined by a Transformer over its photo's objects."""
 
-    def __init__(self, settings: Architecture, features: int) -> None:
+    def __init__(self, settings: Encoders, features: int) -> None:
         super().__init__()
         self.box_ffn = mlp(9, 32, 64, 128, dropout=settings.dropout)
         self.project = nn.Linear(features + 128, settings.entity_width)

@@ -31,7 +31,7 @@ class RelationNetwork(nn.Module):
         self.register_buffer("triplet_counts", torch.zeros(settings.triplet_types, 4, dtype=torch.int32))
         if network.head == "frequency":
             return  # the counts are the whole model
-        self.streams = StreamEncoder(settings)
+        self.streams = StreamEncoder(network, settings.label_size, settings.visual_size)
         head = CapsuleHead if network.head == "capsules" else SoftmaxHead
         self.head = head(network, self.streams.widths, len(settings.predicates) + 1)
         self.classifier = nn.Linear(network.entity_width, len(settings.classes)) if settings.classes else None

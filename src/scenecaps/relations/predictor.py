@@ -29,9 +29,7 @@ class RelationPredictor:
 
     @classmethod
     def load(cls, folder: Path | None, device: torch.device) -> "RelationPredictor":
-        stored = model_folder.read_part(
-            model_folder.folder_of("relations", folder), "relations", RelationSettings
-        )
+        stored = model_folder.read_own_or_shipped(folder, "relations", RelationSettings)
         network = RelationNetwork(stored.settings)
         stored.load_into(network)
         return cls(stored.settings, network.to(device), stored.fingerprint)
@@ -84,7 +82,8 @@ class RelationPredictor:
                 waiting, pairs = [], 0
             waiting.append((graph, Scene.from_graph(graph, self.vectors, grid)))
             pairs += len(graph.objects) ** 2
-        yield from self._score(*zip(*waiting, strict=True))
+        if waiting:
+            yield from self._score(*zip(*waiting, strict=True))
 
     @torch.inference_mode()
     def _score(self, graphs: Sequence[SceneGraph], scenes: Sequence[Scene]) -> list[tuple[Tensor, Tensor]]:

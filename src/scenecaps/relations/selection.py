@@ -10,7 +10,6 @@ from scenecaps import boxes
 from scenecaps.graph import Relation, SceneGraph, SceneObject, confidence, plain_label
 from scenecaps.relations.settings import Output
 
-SELECTION_VERSION = 1  # raise it with any change here, or training reuses the old rules' cached relations
 MAX_RELATIONS = 8
 MAX_OF_AN_OBJECT = 4
 MAX_OF_A_KIND = 2  # relations with the same three labels

@@ -11,21 +11,17 @@ Task = Literal["predcls", "sgcls", "sgdet"]
 StreamName = Literal["visual", "text", "position"]
 
 
-class Architecture(Settings):
-    head: Literal["capsules", "softmax", "frequency"] = "capsules"
+class Encoders(Settings):
+    """The encoders of objects and pairs, which the interaction model has too."""
+
     streams: list[StreamName] = Field(default=["visual", "text", "position"], min_length=1)
-    concatenate_streams: bool = False  # one set of primary capsules for all streams: the paper's Table 4
     label_encoder: str = hub.LABEL_ENCODER
-    glove: str | None = None  # a file of word vectors that takes the label encoder's place
     visual_encoder: str = hub.VISUAL_ENCODER
     entity_width: PositiveInt = 512
     entity_layers: PositiveInt = 4
     entity_heads: PositiveInt = 8
     entity_inner_width: PositiveInt = 2048
     position_width: PositiveInt = 128
-    primary_capsules: PositiveInt = 16
-    primary_size: PositiveInt = 8
-    capsule_size: PositiveInt = 16
     dropout: float = Field(default=0.1, ge=0, lt=1)
     # Not in the paper: the entity encoder reads labels too, and gives the text stream its context.
     label_context: bool = False
@@ -37,6 +33,15 @@ class Architecture(Settings):
         if self.entity_width % self.entity_heads:
             raise ValueError("entity_width must be a multiple of entity_heads")
         return self
+
+
+class Architecture(Encoders):
+    head: Literal["capsules", "softmax", "frequency"] = "capsules"
+    concatenate_streams: bool = False  # one set of primary capsules for all streams: the paper's Table 4
+    glove: str | None = None  # a file of word vectors that takes the label encoder's place
+    primary_capsules: PositiveInt = 16
+    primary_size: PositiveInt = 8
+    capsule_size: PositiveInt = 16
 
 
 class Output(Settings):

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from scenecaps.perception.features import pool_boxes
 from scenecaps.relations.encoders import EntityEncoder, Fusion, RelativeSpatialEncoder, mlp, union_boxes
 from scenecaps.relations.scene import Scene
-from scenecaps.relations.settings import RelationSettings
+from scenecaps.relations.settings import Encoders
 
 
 class Stream(NamedTuple):
@@ -34,12 +34,11 @@ class Objects(NamedTuple):
 
 
 class StreamEncoder(nn.Module):
-    def __init__(self, settings: RelationSettings) -> None:
+    def __init__(self, network: Encoders, label_size: int, visual_size: int | None) -> None:
         super().__init__()
-        network = settings.network
-        width, label_size = network.entity_width, settings.label_size
+        width = network.entity_width
         self.label_context = network.label_context
-        self.visual_size = settings.visual_size or 0
+        self.visual_size = visual_size or 0
         self.dropout = nn.Dropout(network.dropout)
 
         self.widths: dict[str, int] = {}
@@ -85,9 +84,7 @@ class StreamEncoder(nn.Module):
     def forward(
         self, scenes: Sequence[Scene], pairs: Sequence[Tensor], objects: Objects, context: Tensor
     ) -> dict[str, Stream]:
-        counts = torch.tensor([len(scene) for scene in scenes])
-        first_rows = counts.cumsum(0) - counts
-        subject, object_ = self._joined(ends + first for ends, first in zip(pairs, first_rows, strict=True)).T
+        subject, object_ = self.rows(scenes, pairs).T
 
         streams = {}
         if "visual" in self.widths:
@@ -106,6 +103,13 @@ class StreamEncoder(nn.Module):
             position = self.position(objects.boxes[subject], objects.boxes[object_], objects.sizes[subject])
             streams["position"] = Stream(position, objects.has_box[subject] & objects.has_box[object_])
         return streams
+
+    def rows(self, scenes: Sequence[Scene], pairs: Sequence[Tensor]) -> Tensor:
+        """The pairs' ends among the objects of all scenes, [P, 2]."""
+        counts = torch.tensor([len(scene) for scene in scenes])
+        return self._joined(
+            ends + first for ends, first in zip(pairs, counts.cumsum(0) - counts, strict=True)
+        )
 
     def _joined(self, tensors: Iterable[Tensor]) -> Tensor:
         return torch.cat(list(tensors)).to(next(self.parameters()).device)

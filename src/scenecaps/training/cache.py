@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import safetensors.torch
@@ -12,17 +12,16 @@ from torch import Tensor
 
 from scenecaps.errors import ScenecapsError, explain
 from scenecaps.formats.files import replacing
-from scenecaps.formats.records import read_records
+from scenecaps.formats.records import read_records, write_records
 from scenecaps.graph import ImageInfo, SceneGraph
+from scenecaps.graph_models import SELECTION_VERSION, GraphModels
 from scenecaps.model_folder import digest
 from scenecaps.perception import detector, features, hub
 from scenecaps.perception.photos import load_photo
 from scenecaps.perception.precision import has_bf16
-from scenecaps.relations.predictor import RelationPredictor
-from scenecaps.relations.selection import SELECTION_VERSION
 from scenecaps.training.progress import track
 
-GRAPHS_A_FILE = 2000
+GRAPHS_A_FILE, GRAPHS_AT_ONCE = 2000, 100
 
 
 def cache_folder() -> Path:
@@ -88,20 +87,34 @@ class FeatureCache:
         return safetensors.torch.load_file(self._files[photo])["grid"].float()
 
 
-def with_predicted_relations(graphs: Sequence[SceneGraph], predictor: RelationPredictor) -> list[SceneGraph]:
-    """The graphs with the relations that the model finds from their labels and boxes."""
-    related: list[SceneGraph] = []
-    for start in track(range(0, len(graphs), GRAPHS_A_FILE), "Relations"):
-        part = graphs[start : start + GRAPHS_A_FILE]
-        key = digest([predictor.fingerprint, SELECTION_VERSION, [graph.to_json() for graph in part]])
-        file = cache_folder() / "relations" / f"{key}.jsonl"
+def with_predictions(
+    graphs: Sequence[SceneGraph], photos: Sequence[Path | None], models: GraphModels, device: torch.device
+) -> list[SceneGraph]:
+    """The graphs with what the models find from their labels, their boxes and their photos if any."""
+    features = {name: FeatureCache(name, device) for name in models.visual_encoders}
+    for cache in features.values():
+        cache.fill(list(filter(None, photos)))
+
+    def grid(photo: Path, encoder: str) -> Tensor:
+        return features[encoder].grid(photo)
+
+    completed: list[SceneGraph] = []
+    for start in track(range(0, len(graphs), GRAPHS_A_FILE), "Graphs"):
+        part, part_photos = graphs[start : start + GRAPHS_A_FILE], photos[start : start + GRAPHS_A_FILE]
+        contents = [
+            [graph.to_json() for graph in part],
+            [photo and _content_hash(photo) for photo in part_photos],
+        ]
+        file = (
+            cache_folder() / "graphs" / f"{digest([models.fingerprints, SELECTION_VERSION, contents])}.jsonl"
+        )
         if not file.exists():
-            found = predictor.relations_of_all(part, [None] * len(part))
-            records = [
-                graph.model_copy(update={"relations": graph.relations + edges}).to_json()
-                for graph, edges in zip(part, found, strict=True)
-            ]
-            with replacing(file) as scratch:
-                scratch.write_text("\n".join(records) + "\n", encoding="utf-8")
-        related += read_records(file)
-    return related
+            copies = [graph.model_copy(deep=True) for graph in part]
+            grids = [partial(grid, photo) if photo else None for photo in part_photos]
+            for first in range(0, len(copies), GRAPHS_AT_ONCE):
+                models.add_predictions(
+                    copies[first : first + GRAPHS_AT_ONCE], grids[first : first + GRAPHS_AT_ONCE]
+                )
+            write_records(copies, file)
+        completed += read_records(file)
+    return completed

@@ -1,9 +1,9 @@
 """Training SG2Caps with cross-entropy."""
 
-import logging
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -12,19 +12,20 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from scenecaps.captions import vocabulary
-from scenecaps.captions.assembly import CaptionGraph, GraphBatch, LabelRows, assemble
+from scenecaps.captions.assembly import CaptionGraph
+from scenecaps.captions.batch import GraphBatch, LabelRows
+from scenecaps.captions.captioner import Captioner
 from scenecaps.captions.network import Sg2Caps
 from scenecaps.captions.settings import CaptionSettings
 from scenecaps.errors import ScenecapsError
+from scenecaps.metrics.caption_scores import CaptionedImage, CaptionScores
 from scenecaps.perception.labels import encode_labels
-from scenecaps.relations.predictor import RelationPredictor
-from scenecaps.training.cache import with_predicted_relations
+from scenecaps.training.caption_graphs import Captioned, captioned_graphs
 from scenecaps.training.data import Sample
 from scenecaps.training.loop import Total
 from scenecaps.training.recipe import CaptionRecipe
 
-logger = logging.getLogger(__name__)
-
+GRAPHS_AT_ONCE = 64
 PADDING = -100
 Pairs = list[tuple[CaptionGraph, list[str]]]
 
@@ -46,8 +47,9 @@ class CaptionTask:
         device: torch.device,
     ) -> None:
         self._recipe = recipe
-        predictor = RelationPredictor.load(out, device) if recipe.sampling.predict_relations else None
-        pairs = self._pairs(train, predictor)
+        self.train_graphs = captioned_graphs(train, recipe, out, device)
+        self._validation_graphs = captioned_graphs(validation, recipe, out, device)
+        pairs = _pairs(self.train_graphs)
         if not pairs:
             raise ScenecapsError(
                 f"{data_folder}: no training record has both a labelled object and `references`"
@@ -59,6 +61,9 @@ class CaptionTask:
             raise ScenecapsError(
                 f"{data_folder}: too few captions for min_word_count; lower it in the recipe"
             )
+        summary = next((graph.summary for graph in graphs if graph.summary is not None), None)
+        if recipe.network.global_feature and summary is None:
+            raise ScenecapsError(f"{data_folder}: global_feature needs photos, and none was found")
         objects = sorted({node.label for graph in graphs for node in graph.nodes})
         predicates = sorted({predicate for graph in graphs for _, predicate, _ in graph.edges})
         attributes = sorted({label for graph in graphs for node in graph.nodes for label in node.attributes})
@@ -73,29 +78,14 @@ class CaptionTask:
             predicates=predicates,
             attributes=attributes,
             label_size=vectors.shape[1],
+            visual_size=None if summary is None else len(summary),
         )
         torch.manual_seed(recipe.training.seed)
         self.network = Sg2Caps(self.settings)
         self.network.label_vectors.copy_(vectors)
         self._rows = LabelRows(self.settings)
         self.train = self._examples(pairs)
-        self.validation = self._examples(self._pairs(validation, predictor))
-
-    def _pairs(self, samples: Sequence[Sample], predictor: RelationPredictor | None) -> Pairs:
-        graphs = [
-            sample.graph
-            for sample in samples
-            if sample.graph.references and any(item.label for item in sample.graph.objects)
-        ]
-        if len(graphs) < len(samples):
-            logger.info("%d images lack objects or captions and are left out", len(samples) - len(graphs))
-        pairs = []
-        for graph in with_predicted_relations(graphs, predictor) if predictor else graphs:
-            assembled = assemble(graph, self._recipe.assembly)
-            pairs += [
-                (assembled, words) for words in map(vocabulary.tokenize, graph.references or []) if words
-            ]
-        return pairs
+        self.validation = self._examples(_pairs(self._validation_graphs))
 
     def _examples(self, pairs: Pairs) -> list[Example]:
         numbers = {word: number for number, word in enumerate(self.settings.words)}
@@ -122,7 +112,7 @@ class CaptionTask:
     ) -> Tensor:
         """Eq. 8, averaged over words."""
         graphs = [
-            self._disturb(example.graph, random.Random(seed)) if network.training else example.graph
+            self.disturbed(example.graph, random.Random(seed)) if network.training else example.graph
             for example, seed in zip(examples, seeds, strict=True)
         ]
         words = pad_sequence([torch.tensor(example.words) for example in examples], True, PADDING)
@@ -134,10 +124,31 @@ class CaptionTask:
         )
         return summed / total((targets != PADDING).sum())
 
-    def _disturb(self, graph: CaptionGraph, rng: random.Random) -> CaptionGraph:
+    def validation_figures(self) -> dict[str, float]:
+        captioner = Captioner(self.settings, self.network)
+        graphs, references = zip(*self._validation_graphs, strict=True)
+        texts = chain.from_iterable(
+            captioner.texts(graphs[start : start + GRAPHS_AT_ONCE])
+            for start in range(0, len(graphs), GRAPHS_AT_ONCE)
+        )
+        scores = CaptionScores(list(map(CaptionedImage, texts, references))).scores()
+        return {name: scores[name] for name in ("BLEU-4", "ROUGE-L", "CIDEr")}
+
+    def disturbed(self, graph: CaptionGraph, rng: random.Random) -> CaptionGraph:
         """Hide what a typed graph may lack."""
         if rng.random() < self._recipe.sampling.drop_boxes:
             graph = replace(graph, nodes=tuple(replace(node, box=None) for node in graph.nodes))
         if rng.random() < self._recipe.sampling.drop_relations:
             graph = replace(graph, edges=())
+        if rng.random() < self._recipe.sampling.drop_photo:
+            graph = replace(graph, summary=None)
         return graph
+
+
+def _pairs(graphs: Captioned) -> Pairs:
+    return [
+        (graph, words)
+        for graph, references in graphs
+        for words in map(vocabulary.tokenize, references)
+        if words
+    ]

@@ -14,6 +14,7 @@ from scenecaps.formats.files import read_lines
 from scenecaps.graph import SceneGraph, SceneObject, plain_label
 from scenecaps.metrics.triplets import triplet_types
 from scenecaps.perception.photos import load_photo
+from scenecaps.text_graphs.records import as_text_graphs, parse_references, with_attributes
 from scenecaps.training.cache import DetectionCache
 from scenecaps.training.holdout import held_out_types, lot
 from scenecaps.training.progress import track
@@ -49,7 +50,9 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
     photos = folder / source.photos if source.photos is not None else None
     if photos and not photos.is_dir():
         raise ScenecapsError(f"{photos}: no such folder of photos")
-    graphs = list(registry.read(path, source.format, split=source.split))
+    files = {"instances": source.instances, "verbs": source.verbs}
+    options = {option: folder / name for option, name in files.items() if name}
+    graphs = list(registry.read(path, source.format, split=source.split, photos=None, **options))
     excluded = {image_id for name in source.exclude for image_id in _read_ids(folder / name)}
     only = _read_ids(folder / source.only) if source.only else None
     detector = source.detections == "detector"
@@ -67,7 +70,16 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
         raise ScenecapsError(f'{path}: detections = "detector" needs photos, and none was found')
     with_photo = f", {sum(sample.photo is not None for sample in samples):,} with a photo" if photos else ""
     logger.info("%s: %s of %s images%s", path, f"{len(samples):,}", f"{len(graphs):,}", with_photo)
-    return samples
+    return _parsed(samples, source.parse) if source.parse else samples
+
+
+def _parsed(samples: list[Sample], into: str) -> list[Sample]:
+    if into == "attributes":  # they are of use only with the photo, and parsing takes time
+        samples = [sample for sample in samples if sample.photo]
+    parses = zip(track(samples, "Parsing"), parse_references(one.graph for one in samples), strict=True)
+    if into == "attributes":
+        return [replace(sample, graph=with_attributes(*parse)) for sample, parse in parses]
+    return [Sample(graph) for _, parse in parses for graph in as_text_graphs(*parse)]
 
 
 def with_detections(samples: Sequence[Sample], device: torch.device) -> list[Sample]:

@@ -39,9 +39,21 @@ class Task(Protocol):
     def loss(self, network: nn.Module, examples: Sequence[Any], seeds: Sequence[int], total: Total) -> Tensor:
         """This process's part of the batch's loss. An example's random choices come from its seed."""
 
+    def validation_figures(self) -> dict[str, float]:
+        """The trained network's figures on the validation data."""
+
+
+def shuffled_batches(examples: Sequence[Any], size: int, rng: random.Random) -> list[Sequence[Any]]:
+    shuffled = rng.sample(examples, len(examples))
+    return [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
+
 
 def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, accelerator: Accelerator) -> int:
     """Train to the end of the schedule, from the checkpoint if there is one. Returns the number of steps."""
+    # A run's second stage must not keep the first one's gradient hooks and curves.
+    accelerator.free_memory()
+    while accelerator.trackers:
+        accelerator.trackers.pop().finish()
     network = task.network.to(accelerator.device)
     optimizer = _optimizer(network, schedule)
     done = checkpoint.restore(network, optimizer)

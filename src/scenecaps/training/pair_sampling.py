@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from scenecaps.relations.scene import Scene
-from scenecaps.training.recipe import Sampling
+from scenecaps.training.recipe import Disturbance, Sampling
 from scenecaps.training.relation_examples import Example
 
 
@@ -46,22 +46,39 @@ class PairSampler:
         """Mirror the image, hide what a user's record may lack, and move labels and boxes a little."""
         sampling = self._sampling
         scene, pairs, targets = draw
-        if sampling.mirror and rng.random() < 0.5 and (self._mirrored[targets] >= 0).all():
+        may_mirror = bool((self._mirrored[targets] >= 0).all())
+        if sampling.mirror and rng.random() < 0.5 and may_mirror:
             scene, targets = _mirror(scene), self._mirrored[targets]
-        if len(pairs) and rng.random() < sampling.drop_photo:
-            scene = replace(scene, grid=None)
-        if len(pairs) and rng.random() < sampling.drop_boxes:
-            scene = replace(scene, has_box=torch.zeros_like(scene.has_box))
-        generator = torch.Generator().manual_seed(rng.getrandbits(62))
-        if sampling.box_noise:
-            scene = replace(scene, boxes=_jittered(scene, sampling.box_noise, generator))
-        if sampling.label_noise or sampling.drop_label:
-            vectors = scene.label_vectors
-            noise = functional.normalize(torch.randn(vectors.shape, generator=generator), dim=1)
-            kept = vectors.any(dim=1) & (torch.rand(len(scene), generator=generator) >= sampling.drop_label)
-            noisy = functional.normalize(vectors + sampling.label_noise * noise, dim=1)
-            scene = replace(scene, label_vectors=noisy * kept.unsqueeze(1))
-        return Draw(scene, pairs, targets)
+        return Draw(
+            _noisy(_hidden(scene, sampling, rng) if len(pairs) else scene, sampling, rng), pairs, targets
+        )
+
+
+def disturbed(scene: Scene, settings: Disturbance, rng: random.Random) -> Scene:
+    """For labels that a mirror leaves as they are."""
+    scene = _mirror(scene) if settings.mirror and rng.random() < 0.5 else scene
+    return _noisy(_hidden(scene, settings, rng), settings, rng)
+
+
+def _hidden(scene: Scene, settings: Disturbance, rng: random.Random) -> Scene:
+    if rng.random() < settings.drop_photo:
+        scene = replace(scene, grid=None)
+    if rng.random() < settings.drop_boxes:
+        scene = replace(scene, has_box=torch.zeros_like(scene.has_box))
+    return scene
+
+
+def _noisy(scene: Scene, settings: Disturbance, rng: random.Random) -> Scene:
+    generator = torch.Generator().manual_seed(rng.getrandbits(62))
+    if settings.box_noise:
+        scene = replace(scene, boxes=_jittered(scene, settings.box_noise, generator))
+    if settings.label_noise or settings.drop_label:
+        vectors = scene.label_vectors
+        noise = functional.normalize(torch.randn(vectors.shape, generator=generator), dim=1)
+        kept = vectors.any(dim=1) & (torch.rand(len(scene), generator=generator) >= settings.drop_label)
+        noisy = functional.normalize(vectors + settings.label_noise * noise, dim=1)
+        scene = replace(scene, label_vectors=noisy * kept.unsqueeze(1))
+    return scene
 
 
 def _swap_sides(predicate: str) -> str:

@@ -1,16 +1,20 @@
 """Recipes: TOML files that say what to train, on what, and how. docs/training.md lists the keys."""
 
+import json
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, PositiveInt, ValidationError, model_validator
 
+from scenecaps.attributes import network as attributes
 from scenecaps.captions import settings as captions
 from scenecaps.errors import ScenecapsError, explain
 from scenecaps.formats.files import open_text
 from scenecaps.formats.registry import READERS, format_name
-from scenecaps.model_folder import Settings
+from scenecaps.graph_models import GraphPart
+from scenecaps.interactions import settings as interactions
+from scenecaps.model_folder import PARTS, Settings
 from scenecaps.relations import settings as relations
 from scenecaps.relations.losses import LossSettings
 
@@ -23,10 +27,14 @@ class Source(Settings):
     path: str
     format: str = "records"
     split: str | None = None  # for a format that holds all splits in one file
+    instances: str | None = None  # COCO's objects, for a format that leaves the boxes to it
+    verbs: str | None = None
     photos: str | None = None
     detections: str | None = None  # for SGDet: "detector", or a file of records
     only: str | None = None  # a list of the image ids to take
     exclude: list[str] = []  # lists of image ids to leave out
+    # Parse the references with spaCy: into a graph each, or into attributes of the record's boxes.
+    parse: Literal["graphs", "attributes"] | None = None
     rename: dict[str, str] = {}  # object labels, to give several data sets one vocabulary
 
     @model_validator(mode="after")
@@ -35,6 +43,9 @@ class Source(Settings):
             reader = READERS[format_name(self.format, READERS)]
         except ScenecapsError as error:
             raise ValueError(str(error)) from error
+        for option in ("instances", "verbs"):
+            if getattr(self, option) and option not in reader.options:
+                raise ValueError(f"`{option}` does not go with the format {self.format}")
         if "split" in reader.options and self.split is None:
             raise ValueError(f"a {self.format} file holds its test images too, so it needs a `split`")
         return self
@@ -64,18 +75,23 @@ class Schedule(Settings):
     checkpoint_steps: PositiveInt = 500
 
 
-class Sampling(Settings):
-    """Which pairs a relation model sees of each image, and how they are disturbed."""
+class Disturbance(Settings):
+    """What a step hides of an image, since a user's record may lack it, and how it changes the rest."""
 
-    max_pairs: PositiveInt = 1024
-    max_related_pairs: PositiveInt = 256
-    max_background_pairs: PositiveInt = 1024
     drop_photo: Share = 0.3
     drop_boxes: Share = 0.1
     drop_label: Share = 0.0
     label_noise: float = Field(default=0.0, ge=0)
     box_noise: float = Field(default=0.0, ge=0, le=0.25)  # of a box's extent, for each edge
     mirror: bool = False
+
+
+class Sampling(Disturbance):
+    """Which pairs a relation model sees of each image."""
+
+    max_pairs: PositiveInt = 1024
+    max_related_pairs: PositiveInt = 256
+    max_background_pairs: PositiveInt = 1024
 
 
 class _Recipe(Settings):
@@ -110,15 +126,53 @@ class RelationRecipe(_Recipe):
         return self
 
 
+class InteractionRecipe(_Recipe):
+    part: Literal["interactions"]
+    network: interactions.Architecture = interactions.Architecture()
+    sampling: Disturbance = Disturbance()
+    output: interactions.Output = interactions.Output()
+    extra_labels: str | None = None
+
+
+class AttributeSampling(Settings):
+    """Which attributes are learned."""
+
+    min_count: PositiveInt = 5
+    only: list[str] = []
+
+
+class AttributeRecipe(_Recipe):
+    part: Literal["attributes"]
+    network: attributes.Architecture = attributes.Architecture()
+    sampling: AttributeSampling = AttributeSampling()
+    output: attributes.Output = attributes.Output()
+
+
 class CaptionSampling(Settings):
     """Which captions the captioner learns from, and how their graphs are made and disturbed."""
 
     min_word_count: PositiveInt = 6
     max_words: PositiveInt = 16
-    # Give the graphs the relations of the output folder's relation model, or else of the shipped one.
+    # Add what the output folder's models predict, or else the shipped ones.
     predict_relations: bool = False
+    predict_interactions: bool = False
+    predict_attributes: bool = False
+    drop_photo: Share = 0.1  # the global feature
     drop_boxes: Share = 0.1
     drop_relations: Share = 0.1
+
+    @property
+    def predicted_parts(self) -> list[GraphPart]:
+        return [part for part in get_args(GraphPart) if getattr(self, f"predict_{part}")]
+
+
+class CiderSchedule(Schedule):
+    """Self-critical training, after cross-entropy. Its batch size counts images."""
+
+    learning_rate: float = Field(default=5e-5, gt=0)
+    samples: int = Field(default=5, ge=2)
+    baseline: Literal["greedy", "mean"] = "greedy"  # "mean" of an image's other samples needs no search
+    min_references: PositiveInt = 1
 
 
 class CaptionRecipe(_Recipe):
@@ -127,9 +181,11 @@ class CaptionRecipe(_Recipe):
     assembly: captions.Assembly = captions.Assembly()
     search: captions.Search = captions.Search()
     sampling: CaptionSampling = CaptionSampling()
+    cider: CiderSchedule | None = None
 
 
-Recipe = RelationRecipe | CaptionRecipe
+Recipe = RelationRecipe | InteractionRecipe | AttributeRecipe | CaptionRecipe
+_RECIPES: dict[str, type[Recipe]] = dict(zip(PARTS, get_args(Recipe), strict=True))
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -137,8 +193,8 @@ def read_recipe(path: Path) -> Recipe:
         content = text.read()
     try:
         table = tomllib.loads(content)
-        if table.get("part") not in ("relations", "captions"):
-            raise ScenecapsError(f'{path}: a recipe needs part = "relations" or part = "captions"')
-        return (RelationRecipe if table["part"] == "relations" else CaptionRecipe).model_validate(table)
+        if table.get("part") not in PARTS:
+            raise ScenecapsError(f"{path}: a recipe needs part = one of {', '.join(map(json.dumps, PARTS))}")
+        return _RECIPES[table["part"]].model_validate(table)
     except (tomllib.TOMLDecodeError, ValidationError) as error:
         raise ScenecapsError(f"{path}: {explain(error)}") from error

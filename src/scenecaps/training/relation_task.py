@@ -16,7 +16,7 @@ from scenecaps.relations.losses import cross_entropies, group_loss, margin_losse
 from scenecaps.relations.predictor import RelationPredictor
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample, with_detections
-from scenecaps.training.loop import Total
+from scenecaps.training.loop import Total, shuffled_batches
 from scenecaps.training.pair_sampling import Draw, PairSampler
 from scenecaps.training.recipe import RelationRecipe
 from scenecaps.training.relation_examples import NO_CLASS, Example, make_example
@@ -27,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 
 class RelationTask:
+    batches = staticmethod(shuffled_batches)
+
     def __init__(
         self,
         recipe: RelationRecipe,
@@ -76,10 +78,6 @@ class RelationTask:
             logger.warning("%d images have neither a size nor a photo, so their boxes are not read", sizeless)
         return kept
 
-    def batches(self, examples: Sequence[Example], size: int, rng: random.Random) -> list[Sequence[Example]]:
-        shuffled = rng.sample(examples, len(examples))
-        return [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
-
     def loss(
         self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total
     ) -> Tensor:
@@ -107,7 +105,7 @@ class RelationTask:
         summed = functional.cross_entropy(logits, classes, ignore_index=NO_CLASS, reduction="sum")
         return loss + settings.object_weight * summed / total((classes != NO_CLASS).sum()).clamp(min=1)
 
-    def validation_recall(self) -> dict[str, float]:
+    def validation_figures(self) -> dict[str, float]:
         """The figures that the validation data defines, as `evaluate relations` would give them."""
         train, validation = self._samples
         predictor = RelationPredictor(self.settings, self.network)

@@ -9,12 +9,22 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from scenecaps import model_folder
 from scenecaps.errors import ScenecapsError, explain
 from scenecaps.perception.precision import has_bf16
+from scenecaps.training.attribute_task import AttributeTask
 from scenecaps.training.caption_task import CaptionTask
 from scenecaps.training.checkpoints import Checkpoint
 from scenecaps.training.data import read_data
+from scenecaps.training.interaction_task import InteractionTask
 from scenecaps.training.loop import Task, fit
-from scenecaps.training.recipe import Data, Recipe, RelationRecipe
+from scenecaps.training.recipe import (
+    AttributeRecipe,
+    CaptionRecipe,
+    Data,
+    InteractionRecipe,
+    Recipe,
+    RelationRecipe,
+)
 from scenecaps.training.relation_task import RelationTask
+from scenecaps.training.self_critical import SelfCriticalTask
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +57,10 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     with accelerator.main_process_first():  # the others then find the cache filled
         if isinstance(recipe, RelationRecipe):
             task = RelationTask(recipe, training, validation, data_folder, accelerator.device)
+        elif isinstance(recipe, InteractionRecipe):
+            task = InteractionTask(recipe, training, validation, data_folder, accelerator.device)
+        elif isinstance(recipe, AttributeRecipe):
+            task = AttributeTask(recipe, training, validation, data_folder, accelerator.device)
         else:
             task = CaptionTask(recipe, training, validation, data_folder, out, accelerator.device)
     parameters = sum(parameter.numel() for parameter in task.network.parameters())
@@ -57,17 +71,31 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
 
     # Only the keys that the recipe sets count, so that a later release's new keys do not block a resume.
     # [output] and [search] do not touch the weights, so they can change without training again.
+    # [cider] has a checkpoint of its own, so it can be added to a finished run.
     keys = recipe.model_dump(mode="json", exclude_unset=True, exclude={"output", "search"})
-    run = [keys, [sample.graph.to_json() for sample in training]]
-    checkpoint = Checkpoint(checkpoint_path, model_folder.digest(run))
-    steps = fit(task, recipe.training, checkpoint, accelerator) if parameters else 0
+    cider = keys.pop("cider", None)
+    run = model_folder.digest([keys, [sample.graph.to_json() for sample in training]])
+    steps = fit(task, recipe.training, Checkpoint(checkpoint_path, run), accelerator) if parameters else 0
+    if isinstance(task, CaptionTask) and isinstance(recipe, CaptionRecipe) and recipe.cider:
+        rewarded = SelfCriticalTask(task, recipe.cider)
+        if not rewarded.train:
+            raise ScenecapsError(
+                f"{data_folder}: no image has min_references captions; lower it in the recipe"
+            )
+        logger.info("Training on CIDEr-D with %s images", f"{len(rewarded.train):,}")
+        checkpoint = Checkpoint(
+            checkpoint_path.with_stem("captions-cider"), model_folder.digest([run, cider])
+        )
+        steps = fit(rewarded, recipe.cider, checkpoint, accelerator)
     if accelerator.is_main_process:
         model_folder.save_part(out, recipe.part, task.settings, task.network)
         logger.info("Wrote the %s model to %s", recipe.part, out)
-        if isinstance(task, RelationTask) and (recall := task.validation and task.validation_recall()):
-            accelerator.log({f"validation/{name}": value for name, value in recall.items()}, steps)
-            at_50 = [f"{name} {value:.1f}" for name, value in recall.items() if name.endswith("@50")]
-            logger.info("Validation: %s", ", ".join(at_50))
+        if figures := task.validation and task.validation_figures():
+            accelerator.log({f"validation/{name}": value for name, value in figures.items()}, steps)
+            main = [
+                f"{name} {value:.1f}" for name, value in figures.items() if not name.endswith(("@20", "@100"))
+            ]
+            logger.info("Validation: %s", ", ".join(main))
     accelerator.end_training()
 
 

@@ -1,0 +1,1 @@
+"""Objects' attributes, from their visual features."""

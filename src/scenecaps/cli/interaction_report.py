@@ -1,0 +1,49 @@
+"""From the files of `evaluate interactions` to its report, as the object that --json prints."""
+
+from pathlib import Path
+from typing import Any
+
+from scenecaps.cli.matched import no_match, placed_records
+from scenecaps.errors import ScenecapsError
+from scenecaps.metrics.pairing import Pairing, Tally
+from scenecaps.metrics.role_ap import SCENARIOS, RoleScores
+
+
+def interaction_report(truth: Path, predicted: Path, *, intervals: bool) -> dict[str, Any]:
+    pairing = Pairing(placed_records(truth, coco_ids=True), lambda graph: graph)
+    found = {position: graph for position, _, graph in pairing.pair(placed_records(predicted, coco_ids=True))}
+    if not found:
+        raise no_match(truth, predicted, pairing)
+    scores = RoleScores(pairing.kept, [found.get(position) for position in range(len(pairing.kept))])
+    if not scores.positives:
+        raise ScenecapsError(f"{truth}: no person with a box has an action with a role")
+
+    missing = Tally("images with no prediction, whose actions count as missed")
+    for position, name in enumerate(pairing.names):
+        if position not in found:
+            missing.add(name)
+    unknown = Tally("Predicted actions that the truth lacks, which are not in the mean")
+    for name in scores.unknown:
+        unknown.add(name)
+    tallies = pairing.tallies(missing)
+    return {
+        **scores.scores(),
+        **({"intervals": scores.intervals()} if intervals else {}),
+        "per_action": {
+            name: {
+                "people": int(scores.positives[name].sum()),
+                **{
+                    f"role-AP-{scenario}": value
+                    for scenario, value in zip(SCENARIOS, row.tolist(), strict=True)
+                },
+            }
+            for name, row in scores.per_action().items()
+        },
+        "protocol": {
+            "images": scores.images,
+            "actions_in_the_mean": len(scores.positives),
+            **{name: tally.count for name, tally in tallies.items()},
+        },
+        "notes": [f"{unknown}."] if unknown.count else [],
+        "warnings": [str(tally) for tally in tallies.values() if tally.count],
+    }

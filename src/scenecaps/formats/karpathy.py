@@ -1,0 +1,39 @@
+"""`dataset_coco.json` (Karpathy and Fei-Fei, 2015): COCO's captions with the usual split."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scenecaps.formats.fields import as_dict, as_list, as_text, key_of
+from scenecaps.formats.files import read_json
+from scenecaps.formats.instances import InstanceFile
+from scenecaps.formats.tally import reading
+from scenecaps.graph import ImageInfo, SceneGraph
+
+_PARTS = {"train": {"train", "restval"}, "val": {"val"}, "test": {"test"}}
+_PARTS["trainval"] = _PARTS["train"] | _PARTS["val"]
+
+
+def read_karpathy(
+    path: Path, split: str | None = None, instances: Path | None = None
+) -> Iterator[SceneGraph]:
+    """With `instances`, the graphs have COCO's objects too."""
+    graphs = karpathy_graphs(read_json(path), path, split)
+    return InstanceFile(instances).with_objects(graphs) if instances else graphs
+
+
+def karpathy_graphs(content: Any, path: Path, split: str | None = None) -> Iterator[SceneGraph]:
+    with reading(path, "Karpathy's captions") as tally:
+        for entry in tally.each(as_dict(content, "the file")["images"], "images"):
+            if split is None or entry["split"] in _PARTS[split]:
+                # The files for Flickr8k and Flickr30k have no folder and no COCO id.
+                name = "/".join(filter(None, (entry.get("filepath"), entry["filename"])))
+                image = ImageInfo(id=key_of(entry.get("cocoid", entry.get("imgid"))), path=name)
+                captions = [_text(sentence) for sentence in as_list(entry["sentences"], "sentences")]
+                yield SceneGraph(image=image, objects=[], references=captions)
+
+
+def _text(sentence: Any) -> str:
+    if "raw" in as_dict(sentence, "a sentence"):
+        return as_text(sentence["raw"], "raw").strip()
+    return " ".join(as_list(sentence["tokens"], "tokens"))

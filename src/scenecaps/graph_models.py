@@ -1,0 +1,84 @@
+"""The models that add to a graph's objects: interactions, relations and attributes."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+import torch
+from torch import Tensor
+
+from scenecaps.attributes.predictor import AttributePredictor
+from scenecaps.captions.captioner import Captioner
+from scenecaps.graph import SceneGraph, plain_label
+from scenecaps.interactions.predictor import InteractionPredictor
+from scenecaps.relations.predictor import RelationPredictor
+
+GraphPart = Literal["relations", "interactions", "attributes"]
+Grids = Callable[[str], Tensor]
+"""A photo's patch features, by the name of the visual encoder. A model asks only when it needs them."""
+
+# Raise it with any change to how predictions are selected, or training reuses the old rules' cached graphs.
+SELECTION_VERSION = 2
+
+
+@dataclass(frozen=True)
+class GraphModels:
+    relations: RelationPredictor | None = None
+    interactions: InteractionPredictor | None = None
+    attributes: AttributePredictor | None = None
+
+    @classmethod
+    def load(
+        cls, folder: Path | None, device: torch.device, parts: Collection[GraphPart] = get_args(GraphPart)
+    ) -> Self:
+        return cls(
+            RelationPredictor.load(folder, device) if "relations" in parts else None,
+            InteractionPredictor.load(folder, device) if "interactions" in parts else None,
+            AttributePredictor.load(folder, device) if "attributes" in parts else None,
+        )
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [model.fingerprint for model in (self.relations, self.interactions, self.attributes) if model]
+
+    @property
+    def visual_encoders(self) -> set[str]:
+        models = (self.relations, self.interactions, self.attributes)
+        return {one.settings.network.visual_encoder for one in models if one and one.settings.visual_size}
+
+    def add_predictions(self, graphs: Sequence[SceneGraph], photos: Sequence[Grids | None]) -> None:
+        """Change the graphs in place. A triplet that two models find stands once, as an interaction."""
+        photos = [photo if _has_box(graph) else None for graph, photo in zip(graphs, photos, strict=True)]
+        # CAPSGG leaves alone the pairs that it is shown as joined.
+        shown = [graph.model_copy(update={"relations": list(graph.relations)}) for graph in graphs]
+        if self.interactions:
+            actions = self.interactions.actions_of_all(graphs, grids_for(self.interactions, photos))
+            for graph, found in zip(graphs, actions, strict=True):
+                found.add_to(graph)
+            shown = shown if self.interactions.settings.output.keep_relations else list(graphs)
+        if self.relations:
+            relations = self.relations.relations_of_all(shown, grids_for(self.relations, photos))
+            for graph, edges in zip(graphs, relations, strict=True):
+                said = {(edge.subject, plain_label(edge.predicate), edge.object) for edge in graph.relations}
+                graph.relations += [
+                    edge for edge in edges if (edge.subject, edge.predicate, edge.object) not in said
+                ]
+        if self.attributes:
+            for graph, grid in zip(graphs, grids_for(self.attributes, photos), strict=True):
+                if grid is not None:
+                    self.attributes.add_attributes(graph, grid)
+
+
+def grids_for(
+    model: RelationPredictor | InteractionPredictor | AttributePredictor | Captioner,
+    photos: Iterable[Grids | None],
+) -> list[Tensor | None]:
+    settings = model.settings
+    return [
+        photo(settings.network.visual_encoder) if photo and settings.visual_size else None for photo in photos
+    ]
+
+
+def _has_box(graph: SceneGraph) -> bool:
+    return any(item.box for item in graph.objects)

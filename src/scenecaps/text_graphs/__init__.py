@@ -1,0 +1,1 @@
+"""Text scene graphs: the objects, attributes and relations that a caption states."""
