@@ -1,26 +1,16 @@
 """python -m benchmarks.capsgg --data DATA --out FOLDER. Running it again goes on where it stopped."""
 
 import multiprocessing
-import time
 from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Annotated
 
-import torch
 import typer
 
 from benchmarks.capsgg import datasets, plots, report
-from benchmarks.capsgg.runs import result_file, train_and_score
-from benchmarks.capsgg.variants import SEEDS, VARIANTS, Variant
-
-
-def _run(variant: Variant, seed: int, data: Path, out: Path) -> None:
-    if not result_file(out, variant, seed).exists():
-        torch.set_num_threads(1)  # these networks are small, so a process a core is faster than threads
-        start = time.process_time()
-        train_and_score(variant, seed, data, out)
-        print(f"{variant.key}, seed {seed}: {time.process_time() - start:.0f} s", flush=True)
+from benchmarks.capsgg.runs import result_file, run_once
+from benchmarks.capsgg.variants import SEEDS, VARIANTS
 
 
 def main(
@@ -32,7 +22,7 @@ def main(
     datasets.prepare(data, out / "data")
     runs = [(one, seed) for seed in SEEDS for one in VARIANTS if seed in one.seeds and fnmatch(one.key, only)]
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
-        for future in [pool.submit(_run, variant, seed, data, out) for variant, seed in runs]:
+        for future in [pool.submit(run_once, variant, seed, data, out) for variant, seed in runs]:
             future.result()
     if all(result_file(out, one, seed).exists() for one in VARIANTS for seed in one.seeds):
         (out / "tables.md").write_text(report.tables(out), encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import time
 import tomllib
 from collections.abc import Iterator
 from functools import cache
@@ -30,7 +31,15 @@ def result_file(out: Path, variant: Variant, seed: int) -> Path:
     return out / variant.key / f"seed-{seed}" / "result.json"
 
 
-def train_and_score(variant: Variant, seed: int, data: Path, out: Path) -> None:
+def run_once(variant: Variant, seed: int, data: Path, out: Path) -> None:
+    if not result_file(out, variant, seed).exists():
+        torch.set_num_threads(1)  # these networks are small, so a process a core is faster than threads
+        start = time.process_time()
+        _train_and_score(variant, seed, data, out)
+        print(f"{variant.key}, seed {seed}: {time.process_time() - start:.0f} s", flush=True)
+
+
+def _train_and_score(variant: Variant, seed: int, data: Path, out: Path) -> None:
     file = result_file(out, variant, seed)
     records = (out / "data" / variant.dataset).resolve()
     photos = None if variant.dataset == "vrd" else "photos/coco"
