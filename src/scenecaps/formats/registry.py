@@ -13,7 +13,6 @@ from scenecaps.formats.coco_results import read_coco_results
 from scenecaps.formats.custom_prediction import read_custom_prediction
 from scenecaps.formats.files import STANDARD_INPUT, find_file, require_file
 from scenecaps.formats.psg import read_psg
-from scenecaps.formats.vg150 import read_vg150
 from scenecaps.formats.visual_genome import read_visual_genome
 from scenecaps.formats.vrd import read_vrd
 from scenecaps.graph import SceneGraph
@@ -39,11 +38,17 @@ class Writer:
     file: Callable[[Path], Path] = Path  # the file that --out stands for
 
 
+def _read_vg150(path: Path, split: str | None = None) -> Iterator[SceneGraph]:
+    from scenecaps.formats.vg150 import read_vg150  # it loads NumPy, which would slow every --help
+
+    return read_vg150(path, split)
+
+
 READERS = {
     "records": Reader("scenecaps's own JSON or JSON Lines", records.read_records),
     "vg150": Reader(
         "the h5 file, with its dictionaries and image_data.json",
-        read_vg150,
+        _read_vg150,
         ("VG-SGG-with-attri.h5", "VG-SGG.h5"),
         options=("split",),
     ),
