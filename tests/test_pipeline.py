@@ -130,3 +130,12 @@ def test_any_graph_gets_a_finished_sentence_that_does_not_depend_on_its_batch(be
         assert words[-1] not in ("a.", "the.", "with.", "and.", "of.", "on.")
         phrases = list(zip(words, words[1:], words[2:], strict=False))
         assert len(set(phrases)) == len(phrases)
+
+
+def test_a_caption_invents_no_colour(describer):
+    labels = ["fire hydrant", "stop sign", "toilet", "cow", "cat", "bus", "orange"]
+    *others, orange = describer.caption_all([SceneGraph.from_record({"objects": [one]}) for one in labels])
+    assert not re.search(
+        r"\b(red|white|black|brown|yellow)\b", " ".join(one.caption.text for one in others).lower()
+    )
+    assert "orange" in orange.caption.text

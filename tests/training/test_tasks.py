@@ -51,6 +51,8 @@ def test_sgcls_learns_labels_from_the_photo(train, run):
         paint(one)
     write("graphs.jsonl", examples)
     recipe = RELATIONS.replace('path = "', 'photos = ".", path = "').replace("epochs = 12", "epochs = 30")
+    # At this learning rate, four narrow layers can collapse to one output.
+    recipe = recipe.replace("entity_width = 16", "entity_width = 32, entity_layers = 1")
     assert train(f'task = "sgcls"\n{recipe}').status == 0
     write("test.jsonl", unseen)
     report = recall(run, "--task", "sgcls")

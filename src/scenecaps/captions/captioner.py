@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from scenecaps import model_folder
 from scenecaps.captions.assembly import COUNTS, CaptionGraph, GraphBatch, LabelRows, Node, assemble
 from scenecaps.captions.network import Sg2Caps
 from scenecaps.captions.search import Rules, beam_search
 from scenecaps.captions.settings import CaptionSettings
-from scenecaps.captions.vocabulary import sentence
+from scenecaps.captions.vocabulary import sentence, tokenize
 from scenecaps.graph import SceneGraph, plain_label
 from scenecaps.perception.labels import LabelVectors
 
@@ -32,6 +33,11 @@ class Captioner:
         self._rows = LabelRows(settings)
         self._rules = Rules(settings)
         self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
+        self._needs_ground = {
+            word: number
+            for number, word in enumerate(settings.words)
+            if word in settings.search.only_from_graph
+        }
         self._known = {
             "object": settings.objects,
             "predicate": settings.predicates,
@@ -54,14 +60,19 @@ class Captioner:
         readable = [self._in_known_labels(graph) for graph in assembled]
         for graph in graphs:
             self._warn_of_new_labels(graph)
-        decoded = iter(self._decode([graph for graph in readable if graph.nodes], beam_size))
+        forbidden = [
+            self._forbidden(graph) for graph, known in zip(assembled, readable, strict=True) if known.nodes
+        ]
+        decoded = iter(self._decode([graph for graph in readable if graph.nodes], forbidden, beam_size))
         return [
             (next(decoded) if known.nodes else None) or _listing(graph)
             for graph, known in zip(assembled, readable, strict=True)
         ]
 
     @torch.inference_mode()
-    def _decode(self, graphs: Sequence[CaptionGraph], beam_size: int | None) -> list[str | None]:
+    def _decode(
+        self, graphs: Sequence[CaptionGraph], forbidden: list[Tensor], beam_size: int | None
+    ) -> list[str | None]:
         if not graphs:
             return []
         search = self.settings.search
@@ -69,12 +80,31 @@ class Captioner:
         nodes, real = self._network.encoder(batch)
         width = beam_size or search.beam_size
         captions = beam_search(
-            self._network.decoder, nodes, real, self._rules, width, search.max_words, search.length_penalty
+            self._network.decoder,
+            nodes,
+            real,
+            self._rules,
+            width,
+            search.max_words,
+            search.length_penalty,
+            torch.stack(forbidden).to(nodes.device),
         )
         return [
             sentence([self.settings.words[word] for word in caption]) if caption else None
             for caption in captions
         ]
+
+    def _forbidden(self, graph: CaptionGraph) -> Tensor:
+        """[words]: which of them this graph gives no ground for."""
+        stated = {
+            word
+            for node in graph.nodes
+            for label in (node.label, *node.attributes)
+            for word in tokenize(label)
+        }
+        mask = torch.zeros(len(self.settings.words), dtype=torch.bool)
+        mask[[number for word, number in self._needs_ground.items() if word not in stated]] = True
+        return mask
 
     def _in_known_labels(self, graph: CaptionGraph) -> CaptionGraph:
         """Swap each new label for a known one that means much the same, or else leave its part out."""

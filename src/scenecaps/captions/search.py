@@ -43,8 +43,12 @@ def beam_search(
     width: int,
     max_words: int,
     length_penalty: float,
+    forbidden: Tensor | None = None,
 ) -> list[list[int]]:
-    """Each graph's best caption as word numbers; it is empty if the rules allow none."""
+    """Each graph's best caption as word numbers; it is empty if the rules allow none.
+
+    `forbidden`, [B, V], marks the words that each graph's caption may not use.
+    """
     graphs, device = len(nodes), nodes.device
     memory, state = decoder.start(nodes, real)
     memory = Memory(*(part.repeat_interleave(width, dim=0) for part in memory))
@@ -61,6 +65,8 @@ def beam_search(
     for length in range(max_words + 1):
         log_probabilities, state = decoder.next_word(words, memory, state)
         scores = totals.view(-1, 1) + log_probabilities  # [B * W, V]
+        if forbidden is not None:
+            scores.masked_fill_(forbidden.repeat_interleave(width, dim=0), -torch.inf)
         bans = [(row, word) for row, caption in enumerate(captions) for word in rules.banned(caption)]
         scores[*torch.tensor(bans, device=device).T] = -torch.inf
         for row, score in enumerate(scores[:, BOUNDARY].tolist()):

@@ -26,6 +26,8 @@ class Search(Settings):
     max_words: int = Field(default=20, ge=4)
     # Finished captions compete by log probability over length to this power.
     length_penalty: float = Field(default=0.0, ge=0)
+    # Words, such as colours, that a caption may use only if a label of its graph has them.
+    only_from_graph: list[str] = []
 
 
 class CaptionSettings(Settings):
