@@ -1,6 +1,6 @@
 """Time `evaluate relations` on seeded graphs of VG150's size, beside sgbench on the same graphs.
 
-Needs `pip install --no-deps sgbench`, and Linux for the peak memory.
+Needs `pip install --no-deps sgbench tifffile`, and Linux for the peak memory.
 """
 
 import json

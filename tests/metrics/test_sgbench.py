@@ -17,7 +17,7 @@ PREDICATES = 5
 def sgbench():
     if os.environ.get("CI"):
         return import_module("sgbench")
-    return pytest.importorskip("sgbench", reason="needs pip install --no-deps sgbench")
+    return pytest.importorskip("sgbench", reason="needs pip install --no-deps sgbench tifffile")
 
 
 def random_triplets(generator, objects, most):
