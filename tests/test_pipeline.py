@@ -134,6 +134,15 @@ def test_any_graph_gets_a_finished_sentence_that_does_not_depend_on_its_batch(be
         assert len(set(phrases)) == len(phrases)
 
 
+def test_a_caption_invents_no_colour(describer):
+    labels = ["fire hydrant", "stop sign", "toilet", "cow", "cat", "bus", "orange"]
+    *others, orange = describer.caption_all([SceneGraph.from_record({"objects": [one]}) for one in labels])
+    assert not re.search(
+        r"\b(red|white|black|brown|yellow)\b", " ".join(one.caption.text for one in others).lower()
+    )
+    assert "orange" in orange.caption.text
+
+
 def test_mentions_point_at_the_words_of_their_objects(describer):
     graph = describer.caption(describer.relate(SceneGraph.from_record(RIDER)))
     named = {one.object: graph.caption.text[one.start : one.end] for one in graph.caption.mentions}
