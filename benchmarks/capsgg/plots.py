@@ -14,7 +14,7 @@ CHANGES = {
     "move": ("Move both boxes", "share of the photo's width"),
     "scale": ("Shrink both boxes", "factor"),
     "label": ("Swap the object's label", "rank of the new label in likeness"),
-    "separate": ("Control: move the subject alone", "share of the photo's width"),
+    "separate": ("Control: move one box", "share of the photo's width"),
 }
 MODELS = {"paper": "paper's method", "capsgg": "vrd.toml"}
 
@@ -56,5 +56,5 @@ def plot_equivariance(out: Path) -> None:
         axes.set_xticks(range(len(STEPS[change])), map(str, STEPS[change]))
         axes.set(title=title, xlabel=unit)
     panels[0].set_ylabel("radians, or share of the length")
-    panels[0].legend(frameon=False, fontsize="small")
+    panels[0].legend(frameon=False, fontsize="x-small", loc="upper left")
     figure.savefig(out / "equivariance.png", dpi=100)
