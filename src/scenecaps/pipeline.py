@@ -14,7 +14,7 @@ from torch import Tensor
 from scenecaps import model_folder
 from scenecaps.attributes.predictor import AttributePredictor
 from scenecaps.captions.captioner import Captioner
-from scenecaps.errors import ScenecapsError
+from scenecaps.errors import ModelError, ScenecapsError
 from scenecaps.formats.detections import rescaled
 from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
 from scenecaps.graph_models import GraphModels, Grids, grids_for
@@ -51,9 +51,11 @@ class Describer:
         self._device = model_folder.resolve_device(device)
         self._detector_name = os.fspath(detector or hub.DETECTOR)
         self._relations = RelationPredictor.load(folder, self._device)
-        self._interactions = InteractionPredictor.load(folder, self._device)
+        present = [part for part in ("interactions", "attributes") if model_folder.is_available(folder, part)]
         self._models = GraphModels(
-            self._relations, self._interactions, AttributePredictor.load(folder, self._device)
+            self._relations,
+            InteractionPredictor.load(folder, self._device) if "interactions" in present else None,
+            AttributePredictor.load(folder, self._device) if "attributes" in present else None,
         )
         self._visual_encoders: dict[str, VisualEncoder] = {}
         self._captioner = Captioner.load(folder, self._device)
@@ -131,7 +133,9 @@ class Describer:
         if _unlabelled(related) and (grid := grids_for(self._relations, [grids])[0]) is not None:
             self._relations.label_boxes(related, grid)
         if all_interactions:
-            (actions,) = self._interactions.score_all([related], grids_for(self._interactions, [grids]))
+            if not (interactions := self._models.interactions):
+                raise ModelError("this model has no interactions part; recipes/interactions.toml trains one")
+            (actions,) = interactions.score_all([related], grids_for(interactions, [grids]))
             actions.add_to(related)
             return related.model_copy(update={"caption": None})
         if top is not None:
@@ -195,8 +199,11 @@ class Describer:
         if need and not path:
             raise ScenecapsError(f"{need}, but the record has no image.path")
         if not need:
-            looks = not only_relations or self._relations.settings.visual_size or graph.size is None
-            wanted = looks and any(item.box for item in graph.objects)
+            models = GraphModels(self._relations) if only_relations else self._models
+            # Relations need two boxes; an attribute or an action needs one.
+            enough = 1 if models.interactions or models.attributes else 2
+            boxes = sum(item.box is not None for item in graph.objects)
+            wanted = (boxes and graph.size is None) or (models.visual_encoders and boxes >= enough)
             return _photo_if_readable(graph, folder) if wanted else None
         try:
             return load_photo(find_photo(path or "", Path(folder) if folder else None))

@@ -56,6 +56,8 @@ def test_interactions_learn_several_verbs_a_pair_and_nothing_from_unlabelled_peo
     assert actions(rider(rng, True, label="child")) == ({"riding", "steering"}, [])
     assert actions(rider(rng, False)) == (set(), ["kneeling"])
     assert actions(rider(rng, True, score=0.49)) == (set(), [])
+    unthresholded = describer.relate(SceneGraph.from_record(rider(rng, False)), all_interactions=True)
+    assert sorted(edge.predicate for edge in unthresholded.relations) == ["riding", "steering"]
 
 
 def pictured(colour, **fields):
