@@ -57,6 +57,10 @@ def test_scores_equal_the_reference_scorer(data_folder, evaluate):
         assert report["per_image"][image]["CIDEr"] == pytest.approx(100 * score, abs=0.01)
 
 
+def test_an_accent_gives_one_token_however_it_is_stored():
+    assert metric_tokens("Two cafe\u0301s.") == ["two", "caf\u00e9s"]
+
+
 def test_bleu_on_paper():
     """Two of "the the the cat" are clipped, and it is shorter than its reference."""
     scores = CaptionScores([CaptionedImage("the the the cat", ["the cat is on mats"])]).scores()

@@ -1,6 +1,7 @@
 """The words that caption metrics count: Penn Treebank tokens in lower case, without punctuation."""
 
 import re
+import unicodedata
 
 _ABBREVIATIONS = (
     "mr mrs ms dr drs prof st ste sr jr mt ft ave blvd rd gen gov sen rep rev lt col sgt capt cpl maj pvt "
@@ -63,6 +64,7 @@ def metric_words(caption: str) -> list[str]:
 
 
 def metric_tokens(caption: str) -> list[str]:
+    caption = unicodedata.normalize("NFC", caption)
     text = " ".join(caption.translate(_SIGNS).replace("&amp;", "&").split())
     tokens, start = [], 0
     while start < len(text):
