@@ -12,18 +12,15 @@ from PIL import Image
 from torch import Tensor
 
 from scenecaps import model_folder
-from scenecaps.attributes.predictor import AttributePredictor
 from scenecaps.captions.captioner import Captioner
 from scenecaps.errors import ModelError, ScenecapsError
 from scenecaps.formats.detections import rescaled
 from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
-from scenecaps.graph_models import GraphModels, Grids, grids_for
-from scenecaps.interactions.predictor import InteractionPredictor
+from scenecaps.graph_models import GraphModels, GraphPart, Grids, grids_for
 from scenecaps.perception import hub
 from scenecaps.perception.detector import Detector, TransformersDetector, distinct_objects, proposals
 from scenecaps.perception.features import VisualEncoder
 from scenecaps.perception.photos import PhotoSource, find_photo, load_photo
-from scenecaps.relations.predictor import RelationPredictor
 from scenecaps.relations.settings import Task
 
 logger = logging.getLogger(__name__)
@@ -50,23 +47,20 @@ class Describer:
             model_folder.check_folder(folder)
         self._device = model_folder.resolve_device(device)
         self._detector_name = os.fspath(detector or hub.DETECTOR)
-        self._relations = RelationPredictor.load(folder, self._device)
-        present = [part for part in ("interactions", "attributes") if model_folder.is_available(folder, part)]
-        self._models = GraphModels(
-            self._relations,
-            InteractionPredictor.load(folder, self._device) if "interactions" in present else None,
-            AttributePredictor.load(folder, self._device) if "attributes" in present else None,
-        )
+        parts = [part for part in get_args(GraphPart) if model_folder.is_available(folder, part)]
+        self._models = GraphModels.load(folder, self._device, {"relations", *parts})
+        assert self._models.relations
+        self._relations = self._models.relations
         self._visual_encoders: dict[str, VisualEncoder] = {}
         self._captioner = Captioner.load(folder, self._device)
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
-        parts = [
+        sources = [
             *self._models.fingerprints,
             self._captioner.fingerprint,
             self._detector_name,
             self._beam_size,
         ]
-        self._fingerprint = model_folder.digest(parts)[:8]
+        self._fingerprint = model_folder.digest(sources)[:8]
 
     def describe(self, photo: PhotoSource) -> SceneGraph:
         """The graph and caption of a path, a file's bytes, a PIL image or an RGB array."""
