@@ -6,11 +6,32 @@ import torch
 from torch import nn
 
 from scenecaps.captions.decoder import Decoder
-from scenecaps.captions.search import Rules, beam_search
+from scenecaps.captions.rules import Rules
+from scenecaps.captions.search import beam_search
+from scenecaps.captions.settings import Search
 from scenecaps.captions.vocabulary import BOUNDARY, UNKNOWN, closing_words, tokenize
 
 WORDS = ["<end>", "<unk>", "a", "dog", "cat", "with"]
-RULES = Rules(SimpleNamespace(words=WORDS, closing_words=["dog", "cat"]))
+RULES = Rules(SimpleNamespace(words=WORDS, closing_words=["dog", "cat"], search=Search()))
+
+
+def banned(caption):
+    return RULES.banned(torch.tensor([caption], dtype=torch.long))[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("caption", "allowed"),
+    [
+        ("", "a dog cat with"),
+        ("dog", "a cat with"),
+        ("a dog", "<end> a cat with"),
+        ("a dog with", "a cat"),
+        ("with a with a", "dog cat"),
+    ],
+)
+def test_the_rules(caption, allowed):
+    numbers = banned([WORDS.index(word) for word in caption.split()])
+    assert [word for number, word in enumerate(WORDS) if number not in numbers] == allowed.split()
 
 
 def make_decoder(seed):
@@ -57,9 +78,8 @@ def log_probabilities(decoder, nodes, caption):
 
 
 def search(decoder, nodes, width, max_words):
-    return beam_search(
-        decoder, nodes, torch.ones(len(nodes), 3, dtype=torch.bool), RULES, width, max_words, 0
-    )
+    real, bias = torch.ones(len(nodes), 3, dtype=torch.bool), torch.zeros(len(nodes), len(WORDS))
+    return beam_search(decoder, nodes, real, RULES, bias, Search(beam_size=width, max_words=max_words))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -70,7 +90,7 @@ def test_a_wide_beam_finds_what_trying_every_caption_finds(seed):
         list(caption)
         for length in (2, 3, 4)
         for caption in product(range(2, 6), repeat=length)
-        if all(word not in RULES.banned(caption[:end]) for end, word in enumerate([*caption, BOUNDARY]))
+        if all(word not in banned(caption[:end]) for end, word in enumerate([*caption, BOUNDARY]))
     ]
 
     def total(caption):
@@ -87,7 +107,7 @@ def test_a_beam_of_one_takes_the_likeliest_allowed_word(seed):
     caption = []
     while BOUNDARY not in caption:
         scores = log_probabilities(decoder, nodes, caption)[-1]
-        scores[RULES.banned(caption)] = -torch.inf
+        scores[banned(caption)] = -torch.inf
         caption.append(int(scores.argmax()))
     assert search(decoder, nodes, 1, 20) == [caption[:-1]]
 

@@ -13,9 +13,10 @@ from scenecaps.captions.assembly import AND, COUNTS, CaptionGraph, Node, assembl
 from scenecaps.captions.batch import GraphBatch, LabelRows
 from scenecaps.captions.mentions import find_mentions
 from scenecaps.captions.network import Sg2Caps
-from scenecaps.captions.search import Rules, beam_search
+from scenecaps.captions.rules import Rules
+from scenecaps.captions.search import beam_search
 from scenecaps.captions.settings import CaptionSettings
-from scenecaps.captions.vocabulary import sentence, tokenize
+from scenecaps.captions.vocabulary import sentence
 from scenecaps.graph import Caption, SceneGraph, plain_label
 from scenecaps.perception.labels import LabelVectors
 
@@ -35,11 +36,6 @@ class Captioner:
         self._rows = LabelRows(settings)
         self._rules = Rules(settings)
         self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
-        self._needs_ground = {
-            word: number
-            for number, word in enumerate(settings.words)
-            if word in settings.search.only_from_graph
-        }
         self._known = {
             "object": settings.objects,
             "predicate": [label for label in settings.predicates if label != AND],
@@ -86,10 +82,8 @@ class Captioner:
 
     def texts(self, assembled: Sequence[CaptionGraph], beam_size: int | None = None) -> list[str]:
         readable = [self._in_known_labels(graph) for graph in assembled]
-        forbidden = [
-            self._forbidden(graph) for graph, known in zip(assembled, readable, strict=True) if known.nodes
-        ]
-        decoded = iter(self._decode([graph for graph in readable if graph.nodes], forbidden, beam_size))
+        stated = [graph for graph, known in zip(assembled, readable, strict=True) if known.nodes]
+        decoded = iter(self._decode([graph for graph in readable if graph.nodes], stated, beam_size))
         return [
             (next(decoded) if known.nodes else None) or _listing(graph)
             for graph, known in zip(assembled, readable, strict=True)
@@ -97,40 +91,20 @@ class Captioner:
 
     @torch.inference_mode()
     def _decode(
-        self, graphs: Sequence[CaptionGraph], forbidden: list[Tensor], beam_size: int | None
+        self, graphs: Sequence[CaptionGraph], stated: Sequence[CaptionGraph], beam_size: int | None
     ) -> list[str | None]:
         if not graphs:
             return []
         search = self.settings.search
         batch = GraphBatch.of(graphs, self._rows).to(self._network.label_vectors.device)
         nodes, real = self._network.encoder(batch)
-        width = beam_size or search.beam_size
-        captions = beam_search(
-            self._network.decoder,
-            nodes,
-            real,
-            self._rules,
-            width,
-            search.max_words,
-            search.length_penalty,
-            torch.stack(forbidden).to(nodes.device),
-        )
+        search = search.model_copy(update={"beam_size": beam_size or search.beam_size})
+        bias = self._rules.bias(stated).to(nodes.device)
+        captions = beam_search(self._network.decoder, nodes, real, self._rules, bias, search)
         return [
             sentence([self.settings.words[word] for word in caption]) if caption else None
             for caption in captions
         ]
-
-    def _forbidden(self, graph: CaptionGraph) -> Tensor:
-        """[words]: which of them this graph gives no ground for."""
-        stated = {
-            word
-            for node in graph.nodes
-            for label in (node.label, *node.attributes)
-            for word in tokenize(label)
-        }
-        mask = torch.zeros(len(self.settings.words), dtype=torch.bool)
-        mask[[number for word, number in self._needs_ground.items() if word not in stated]] = True
-        return mask
 
     def _in_known_labels(self, graph: CaptionGraph) -> CaptionGraph:
         """Swap each new label for a known one that means much the same, or else leave its part out."""

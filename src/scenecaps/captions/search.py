@@ -1,131 +1,91 @@
-"""Beam search, greedy search and sampling. A search's caption is finished, and none loops.
+"""Beam search, greedy search and sampling.
 
-Shapes: B graphs, W captions in a beam, V words.
+Shapes: B graphs, W captions in a beam, T words so far, V words in the vocabulary.
 """
-
-from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from scenecaps.captions.decoder import Decoder, Memory, State
-from scenecaps.captions.settings import CaptionSettings
-from scenecaps.captions.vocabulary import BOUNDARY, DANGLING, UNKNOWN
-
-# These may come twice in a caption. Any other word comes once, which rules out "a toilet and a toilet".
-REPEATABLE = DANGLING - {"next", "while", "that", "several", "many", "very"} | {"it", "her"}
-MIN_WORDS = 2
-
-
-class Rules:
-    """Which word may follow a partial caption."""
-
-    def __init__(self, settings: CaptionSettings) -> None:
-        self._repeatable = {number for number, word in enumerate(settings.words) if word in REPEATABLE}
-        closing = set(settings.closing_words)
-        self._closing = {number for number, word in enumerate(settings.words) if word in closing}
-
-    def may_end(self, caption: Sequence[int]) -> bool:
-        return len(caption) >= MIN_WORDS and caption[-1] in self._closing
-
-    def banned(self, caption: Sequence[int]) -> list[int]:
-        banned = [UNKNOWN, *caption[-1:], *(word for word in caption if word not in self._repeatable)]
-        # No three words come twice.
-        banned += [caption[end] for end in range(2, len(caption)) if caption[end - 2 : end] == caption[-2:]]
-        return banned if self.may_end(caption) else [*banned, BOUNDARY]
-
-    def bans(self, captions: Sequence[Sequence[int]]) -> Tensor:
-        """[2, bans]: a caption's row, and a word that may not follow it."""
-        return torch.tensor(
-            [(row, word) for row, caption in enumerate(captions) for word in self.banned(caption)]
-        ).T
+from scenecaps.captions.rules import Rules
+from scenecaps.captions.settings import Search
+from scenecaps.captions.vocabulary import BOUNDARY
 
 
 def beam_search(
-    decoder: Decoder,
-    nodes: Tensor,
-    real: Tensor,
-    rules: Rules,
-    width: int,
-    max_words: int,
-    length_penalty: float,
-    forbidden: Tensor | None = None,
+    decoder: Decoder, nodes: Tensor, real: Tensor, rules: Rules, bias: Tensor, search: Search
 ) -> list[list[int]]:
-    """Each graph's best caption as word numbers; it is empty if the rules allow none.
-
-    `forbidden`, [B, V], marks the words that each graph's caption may not use.
-    """
-    graphs, device = len(nodes), nodes.device
+    """Each graph's best caption as word numbers; it is empty if the rules allow none."""
+    width, device = search.beam_size, nodes.device
     memory, state = decoder.start(nodes, real)
-    memory = Memory(*(part.repeat_interleave(width, dim=0) for part in memory))
-    state = State(*(part.repeat_interleave(width, dim=0) for part in state))
-    captions: list[list[int]] = [[] for _ in range(graphs * width)]
-    totals = torch.full((graphs, width), -torch.inf, device=device)
-    totals[:, 0] = 0
-    words = torch.full((graphs * width,), BOUNDARY, device=device)
-    first_rows = torch.arange(graphs, device=device).unsqueeze(1) * width
-    finished: list[list[tuple[float, list[int]]]] = [[] for _ in range(graphs)]
+    numbers = torch.arange(len(nodes), device=device)  # of the graphs that are still searched
+    totals = torch.zeros(len(nodes), 1, device=device)  # [B, W]; a beam starts with one empty caption
+    captions = torch.full((len(nodes), 1), BOUNDARY, device=device)  # [B * W, 1 + T]
+    finished: list[list[tuple[float, list[int]]]] = [[] for _ in nodes]
     # The best place to stop that the search passed, for a graph whose beam never chooses to end.
-    passed: list[tuple[float, list[int]]] = [(-torch.inf, [])] * graphs
+    passed: list[tuple[float, list[int]]] = [(-torch.inf, [])] * len(nodes)
 
-    for length in range(max_words + 1):
-        log_probabilities, state = decoder.next_word(words, memory, state)
-        scores = totals.view(-1, 1) + log_probabilities  # [B * W, V]
-        if forbidden is not None:
-            scores.masked_fill_(forbidden.repeat_interleave(width, dim=0), -torch.inf)
-        scores[*rules.bans(captions).to(device)] = -torch.inf
-        for row, score in enumerate(scores[:, BOUNDARY].tolist()):
-            passed[row // width] = max(passed[row // width], (score, captions[row]), key=lambda end: end[0])
+    for length in range(search.max_words + 1):
+        owners = numbers.repeat_interleave(totals.shape[1])
+        scores, state = decoder.next_word(captions[:, -1], Memory(*(part[owners] for part in memory)), state)
+        scores = scores.add_(bias[owners]).scatter_(1, rules.banned(captions[:, 1:]), -torch.inf)
+        stops = (totals.flatten() + scores[:, BOUNDARY]).tolist()
+        for number, stop, caption in zip(owners.tolist(), stops, captions[:, 1:].tolist(), strict=True):
+            passed[number] = max(passed[number], (stop, caption), key=lambda end: end[0])
 
-        totals, choices = scores.view(graphs, -1).topk(width, dim=1)  # [B, W]
-        rows, words = (
-            (first_rows + choices // scores.shape[1]).flatten(),
-            (choices % scores.shape[1]).flatten(),
-        )
-        captions = [[*captions[row], word] for row, word in zip(rows.tolist(), words.tolist(), strict=True)]
-        ended = (words == BOUNDARY).view(graphs, width) & totals.isfinite()
-        for graph, slot in ended.nonzero().tolist():
-            rank = totals[graph, slot].item() / (length + 1) ** length_penalty
-            finished[graph].append((rank, captions[graph * width + slot][:-1]))
+        # No caption can give a beam more than its own W best words.
+        scores, words = scores.topk(min(width, scores.shape[1]), dim=1)
+        candidates = (totals.view(-1, 1) + scores).view(len(numbers), -1)
+        first_rows = torch.arange(len(numbers), device=device).unsqueeze(1) * totals.shape[1]
+        totals, choices = candidates.topk(min(width, candidates.shape[1]), dim=1)  # [B, W]
+        rows, words = first_rows + choices // scores.shape[1], words.view_as(candidates).gather(1, choices)
+        ended = (words == BOUNDARY) & totals.isfinite()
+        ends = (numbers.unsqueeze(1).expand_as(ended)[ended], totals[ended], captions[rows[ended], 1:])
+        for number, total, caption in zip(*(part.tolist() for part in ends), strict=True):
+            finished[number].append((total / (length + 1) ** search.length_penalty, caption))
+
         # A graph is done when its beam has given W captions.
-        done = torch.tensor([len(found) >= width for found in finished], device=device)
-        totals = totals.masked_fill(ended | done.unsqueeze(1), -torch.inf)
-        if not totals.isfinite().any():
+        totals = totals.masked_fill(ended, -torch.inf)
+        going = torch.tensor([len(finished[number]) < width for number in numbers.tolist()], device=device)
+        going &= totals.isfinite().any(dim=1)
+        if not going.any():
             break
+        numbers, totals, rows = numbers[going], totals[going], rows[going].flatten()
+        captions = torch.cat([captions[rows], words[going].view(-1, 1)], dim=1)
         state = State(*(part[rows] for part in state))
     return [max(found or [fallback])[1] for found, fallback in zip(finished, passed, strict=True)]
 
 
 def sample_captions(
-    decoder: Decoder, nodes: Tensor, real: Tensor, rules: Rules, max_words: int, *, greedy: bool = False
+    decoder: Decoder, nodes: Tensor, real: Tensor, rules: Rules, bias: Tensor, max_words: int, *, greedy: bool
 ) -> tuple[Tensor, Tensor]:
-    """A random caption for each graph, under the rules of the search.
+    """A random or greedy caption for each graph, of the words that the search would allow.
 
     Returns:
         The words, [B, T], with -1 after a closing boundary, and the words that were allowed, [B, T, V].
     """
     memory, state = decoder.start(nodes, real)
-    words = torch.full((len(nodes),), BOUNDARY, device=nodes.device)
-    ended = torch.zeros_like(words, dtype=torch.bool)
-    captions: list[list[int]] = [[] for _ in nodes]
+    captions = torch.full((len(nodes), 1), BOUNDARY, device=nodes.device)
+    ended = torch.zeros_like(captions[:, 0], dtype=torch.bool)
+    grounded = bias.isfinite()
     drawn: list[Tensor] = []
     masks = []
     while len(drawn) <= max_words and not ended.all():
-        log_probabilities, state = decoder.next_word(words, memory, state)
-        allowed = torch.ones_like(log_probabilities, dtype=torch.bool)
-        allowed[*rules.bans(captions).to(nodes.device)] = False
+        log_probabilities, state = decoder.next_word(captions[:, -1], memory, state)
+        allowed = grounded.scatter(1, rules.banned(captions[:, 1:]), False)
         allowed[:, BOUNDARY] |= ~allowed.any(dim=1)  # a tiny vocabulary can run out of words
         probabilities = log_probabilities.masked_fill(~allowed, -torch.inf).softmax(dim=1)
         words = probabilities.argmax(dim=1) if greedy else _draw(probabilities)
         drawn.append(words.masked_fill(ended, -1))
         masks.append(allowed)
         ended |= words == BOUNDARY
-        for caption, word in zip(captions, words.tolist(), strict=True):
-            caption.append(word)
+        captions = torch.cat([captions, words.unsqueeze(1)], dim=1)
     return torch.stack(drawn, dim=1), torch.stack(masks, dim=1)
 
 
 def _draw(probabilities: Tensor) -> Tensor:
     """One random number a row, where torch.multinomial draws one for every word."""
+    if probabilities.is_cuda:  # a GPU's running sum is not monotonic, so it could land on a banned word
+        return probabilities.multinomial(1).squeeze(1)
     totals = probabilities.cumsum(dim=1)
     return torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]).squeeze(1)

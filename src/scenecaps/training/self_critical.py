@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from scenecaps.captions import vocabulary
 from scenecaps.captions.assembly import CaptionGraph
 from scenecaps.captions.batch import GraphBatch, LabelRows
-from scenecaps.captions.search import Rules, sample_captions
+from scenecaps.captions.rules import Rules
+from scenecaps.captions.search import sample_captions
 from scenecaps.metrics.cider import Frequencies
 from scenecaps.training.caption_task import CaptionTask
 from scenecaps.training.loop import Total, shuffled_batches
@@ -68,10 +69,11 @@ class SelfCriticalTask:
         batch = GraphBatch.of(graphs, self._rows).to(device)
         with torch.no_grad():
             nodes, real = self.network.encoder(batch)
-            words, allowed = self._sample(nodes.repeat_interleave(count, 0), real.repeat_interleave(count, 0))
-            greedy = (
-                self._sample(nodes, real, greedy=True)[0] if self._schedule.baseline == "greedy" else None
-            )
+            bias = self._rules.bias(graphs).to(device)
+            words, allowed = self._sample(*(part.repeat_interleave(count, 0) for part in (nodes, real, bias)))
+            greedy = None
+            if self._schedule.baseline == "greedy":
+                greedy, _ = self._sample(nodes, real, bias, greedy=True)
         gains = advantages(
             self._rewards(words, examples), None if greedy is None else self._rewards(greedy, examples)[:, 0]
         ).to(device)
@@ -82,9 +84,11 @@ class SelfCriticalTask:
         log_probabilities = logits.log_softmax(dim=2).gather(2, words.unsqueeze(2)).squeeze(2)
         return -(gains.view(-1, 1) * log_probabilities * written).sum() / total(written.sum())
 
-    def _sample(self, nodes: Tensor, real: Tensor, *, greedy: bool = False) -> tuple[Tensor, Tensor]:
+    def _sample(
+        self, nodes: Tensor, real: Tensor, bias: Tensor, greedy: bool = False
+    ) -> tuple[Tensor, Tensor]:
         most = self.settings.search.max_words
-        return sample_captions(self.network.decoder, nodes, real, self._rules, most, greedy=greedy)
+        return sample_captions(self.network.decoder, nodes, real, self._rules, bias, most, greedy=greedy)
 
     def _rewards(self, words: Tensor, examples: Sequence[Example]) -> Tensor:
         """[B, captions of an image]."""
