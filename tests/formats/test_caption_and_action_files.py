@@ -138,3 +138,11 @@ def test_factual(data_folder):
     cat = next(graph for graph in graphs if graph.references == ["cat lying on a blue blanket"])
     assert len(graphs) == 1000
     assert {row[1:] for row in actions(cat)} == {("blue", None, None), ("lay on", None, "blanket")}
+
+
+def test_factual_as_a_spreadsheet_saves_it(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        'Region_ID, Caption, Scene_Graph\n7, red cat, "( cat , is , red )"\n,,\n \n'
+    )
+    (graph,) = registry.read(tmp_path / "a.csv", "factual")
+    assert (graph.image.id, graph.references, actions(graph)) == ("7", ["red cat"], {(0, "red", None, None)})

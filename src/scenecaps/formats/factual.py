@@ -13,8 +13,9 @@ from scenecaps.graph import ImageInfo, Relation, SceneGraph, SceneObject, Tag
 def read_factual(path: Path) -> Iterator[SceneGraph]:
     """A graph for each region. Objects of one name are one object, as the files do not tell them apart."""
     with open_text(path) as text, reading(path, "FACTUAL's CSV") as tally:
-        rows = csv.DictReader(text)
-        for row in rows:
+        rows = csv.DictReader(text, restval="", skipinitialspace=True)
+        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
+        for row in (row for row in rows if any(row.values())):  # spreadsheets leave empty rows
             with tally.at(f"line {rows.line_num}"):
                 graph = SceneGraph(
                     image=ImageInfo(id=row["region_id"]), objects=[], references=[row["caption"]]
