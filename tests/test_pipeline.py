@@ -81,8 +81,10 @@ def test_a_blank_picture_is_a_normal_result(describer, size):
 
 
 def test_boxes_decide_the_relation(describer):
-    ((subject, predicate, _),) = triplets(describer.relate(SceneGraph.from_record(RIDER)))
-    assert (subject, predicate) in {("person", "on"), ("person", "riding")}
+    edges = describer.relate(SceneGraph.from_record(RIDER)).relations
+    assert [(edge.subject, edge.source) for edge in edges if edge.predicate == "riding"] == [
+        (0, "interaction")
+    ]
     apart = [{"label": "person", "box": [20, 100, 120, 460]}, {"label": "horse", "box": [200, 150, 600, 460]}]
     found = triplets(describer.relate(SceneGraph.from_record(RIDER | {"objects": apart})))
     assert not {predicate for _, predicate, _ in found} & {"on", "riding"}
@@ -146,3 +148,11 @@ def test_mentions_point_at_the_words_of_their_objects(describer):
     named = {one.object: graph.caption.text[one.start : one.end] for one in graph.caption.mentions}
     assert named[1] == "horse"
     assert named[0] in ("man", "woman", "person")
+
+
+def test_all_interactions_gives_each_verb_once_with_no_threshold(describer):
+    graph = describer.relate(SceneGraph.from_record(RIDER), all_interactions=True)
+    verbs = [edge.predicate for edge in graph.relations]
+    assert verbs[0] == "riding"
+    assert len(verbs) == len(set(verbs)) >= 24
+    assert {edge.source for edge in graph.relations} == {"interaction"}

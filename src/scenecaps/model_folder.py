@@ -52,10 +52,6 @@ def read_own_or_shipped(
     return read_part(folder if folder and has_part(folder, part) else SHIPPED, part, settings_type)
 
 
-def is_available(folder: Path | None, part: str) -> bool:
-    return any(has_part(place, part) for place in (folder, SHIPPED) if place)
-
-
 def has_part(folder: Path, part: str) -> bool:
     return any((folder / f"{part}{suffix}").exists() for suffix in (".json", ".safetensors"))
 

@@ -13,10 +13,10 @@ from torch import Tensor
 
 from scenecaps import model_folder
 from scenecaps.captions.captioner import Captioner
-from scenecaps.errors import ModelError, ScenecapsError
+from scenecaps.errors import ScenecapsError
 from scenecaps.formats.detections import rescaled
 from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
-from scenecaps.graph_models import GraphModels, GraphPart, Grids, grids_for
+from scenecaps.graph_models import GraphModels, Grids, grids_for
 from scenecaps.perception import hub
 from scenecaps.perception.detector import Detector, TransformersDetector, distinct_objects, proposals
 from scenecaps.perception.features import VisualEncoder
@@ -47,8 +47,7 @@ class Describer:
             model_folder.check_folder(folder)
         self._device = model_folder.resolve_device(device)
         self._detector_name = os.fspath(detector or hub.DETECTOR)
-        parts = [part for part in get_args(GraphPart) if model_folder.is_available(folder, part)]
-        self._models = GraphModels.load(folder, self._device, {"relations", *parts})
+        self._models = GraphModels.load(folder, self._device)
         assert self._models.relations
         self._relations = self._models.relations
         self._visual_encoders: dict[str, VisualEncoder] = {}
@@ -127,8 +126,8 @@ class Describer:
         if _unlabelled(related) and (grid := grids_for(self._relations, [grids])[0]) is not None:
             self._relations.label_boxes(related, grid)
         if all_interactions:
-            if not (interactions := self._models.interactions):
-                raise ModelError("this model has no interactions part; recipes/interactions.toml trains one")
+            interactions = self._models.interactions
+            assert interactions
             (actions,) = interactions.score_all([related], grids_for(interactions, [grids]))
             actions.add_to(related)
             return related.model_copy(update={"caption": None})
@@ -194,8 +193,7 @@ class Describer:
             raise ScenecapsError(f"{need}, but the record has no image.path")
         if not need:
             models = GraphModels(self._relations) if only_relations else self._models
-            # Relations need two boxes; an attribute or an action needs one.
-            enough = 1 if models.interactions or models.attributes else 2
+            enough = 2 if only_relations else 1  # boxes; an attribute or an action needs only one
             boxes = sum(item.box is not None for item in graph.objects)
             wanted = (boxes and graph.size is None) or (models.visual_encoders and boxes >= enough)
             return _photo_if_readable(graph, folder) if wanted else None

@@ -1,5 +1,6 @@
 """V-COCO's actions (Gupta and Malik, 2015) in the words of a record."""
 
+import re
 from collections import Counter
 
 from scenecaps.graph import plain_label
@@ -42,6 +43,14 @@ VCOCO = {
 
 def verb_of(words: str) -> str:
     return plain_label(words).partition(" ")[0]
+
+
+def progressive(words: str) -> str:
+    """The -ing form: "sit on" gives "sitting on"."""
+    verb, space, rest = words.partition(" ")
+    if verb == "control" or re.fullmatch(r"([^aeiou]*|squ)[aeiou][^aeiouwxy]", verb):
+        verb += verb[-1]
+    return re.sub(r"(?<=[^eo])e$", "", re.sub("ie$", "y", verb)) + "ing" + space + rest
 
 
 _ROLE_COUNTS = Counter(map(verb_of, VCOCO.values()))

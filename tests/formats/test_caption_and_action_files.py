@@ -146,3 +146,15 @@ def test_factual_as_a_spreadsheet_saves_it(tmp_path):
     )
     (graph,) = registry.read(tmp_path / "a.csv", "factual")
     assert (graph.image.id, graph.references, actions(graph)) == ("7", ["red cat"], {(0, "red", None, None)})
+
+
+def test_hico_det_joins_the_boxes_of_one_thing(tmp_path):
+    (tmp_path / "hico_hoi_list.txt").write_text(
+        "id object verb\n001 bed lie_on\n002 bed sit_on\n003 tv no_interaction"
+    )
+    pair = {"human_bbox": [1, 1, 50, 50], "object_bbox": [1, 40, 90, 70], "width": 99, "height": 80}
+    pairs = [pair | {"hoi_id": 1}, pair | {"hoi_id": 2, "human_bbox": [2, 1, 52, 49]}, pair | {"hoi_id": 3}]
+    (tmp_path / "a.json").write_text(json.dumps({"a.jpg": {"labels": pairs}}))
+    (graph,) = registry.read(tmp_path / "a.json", "hico-det")
+    assert ([item.label for item in graph.objects], graph.size) == (["person", "bed", "tv"], (99, 80))
+    assert actions(graph) == {(0, "lying on", None, "bed"), (0, "sitting on", None, "bed")}

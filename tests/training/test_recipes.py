@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from vg150_files import LABELS, write_vg150
 
 import scenecaps
 from scenecaps import SceneGraph, read_records
+from scenecaps.cli.app import EXAMPLE
 from scenecaps.training.recipe import read_recipe
 
 REPOSITORY = Path(__file__).parents[2]
@@ -90,3 +92,21 @@ def test_the_guide_to_ones_own_data(run):
     gripping = next(one for one in records if one["relations"][0]["predicate"] == "gripping")
     typed = SceneGraph.from_record(gripping | {"relations": []})
     assert [edge.predicate for edge in scenecaps.load("fine-tuned").relate(typed).relations] == ["gripping"]
+
+
+def test_the_sg2caps_paper_recipe_runs_from_karpathys_file_to_a_caption(run):
+    Path("coco/val2014").mkdir(parents=True)
+    shutil.copy(EXAMPLE, "coco/val2014/cup.jpg")
+    entry = {"filepath": "val2014", "filename": "cup.jpg", "sentences": [{"raw": "A cup on a table."}] * 5}
+    splits = ["train", "restval", "val"]
+    images = [entry | {"cocoid": number, "split": split} for number, split in enumerate(splits, 1)]
+    Path("coco/dataset_coco.json").write_text(json.dumps({"dataset": "coco", "images": images}))
+    recipe = (REPOSITORY / "recipes/sg2caps-paper.toml").read_text()
+    recipe = re.sub(r"width = \d+", "width = 32", recipe).replace("rate = 0.0005", "rate = 0.03")
+    Path("recipe.toml").write_text(recipe)
+    result = run("train", "recipe.toml", "--data", ".", "--out", "model")
+    assert result.status == 0, result.err
+    assert "table" in json.loads(Path("model/captions.json").read_text())["settings"]["objects"]
+    graph = scenecaps.load("model").describe(EXAMPLE)
+    assert graph.caption.text == "A cup on a table."
+    assert "<and>" not in graph.to_json()

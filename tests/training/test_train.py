@@ -15,6 +15,7 @@ from toy_world import CAPTIONS, COMMON, RELATIONS, record
 import scenecaps
 from scenecaps import SceneGraph
 from scenecaps.formats.files import read_lines
+from scenecaps.model_folder import PARTS
 from scenecaps.training import checkpoints
 from scenecaps.training.data import read_data
 from scenecaps.training.loop import rate_factor
@@ -132,9 +133,11 @@ def test_a_bad_recipe_is_named(train, recipe, cause):
     train(recipe).assert_refused(cause)
 
 
-@pytest.mark.parametrize("name", ["relations.toml", "captions.toml"])
-def test_no_shipped_model_trains_on_a_test_photo(data_folder, name):
-    samples, _ = read_data(read_recipe(RECIPES / name).data, data_folder)
+@pytest.mark.parametrize("part", PARTS)
+def test_no_shipped_model_trains_on_a_test_photo(data_folder, part):
+    data = read_recipe(RECIPES / f"{part}.toml").data
+    unparsed = [source.model_copy(update={"parse": None, "photos": None}) for source in data.train]
+    samples, _ = read_data(data.model_copy(update={"train": unparsed, "validation": []}), data_folder)
     images = [sample.graph.image for sample in samples]
     trained = {str(getattr(image, "coco_id", image.id)) for image in images}
     assert len(trained) > 3000

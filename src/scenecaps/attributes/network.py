@@ -24,6 +24,8 @@ class Architecture(Settings):
 class Output(Settings):
     min_score: float = Field(default=0.9, ge=0, le=1)
     max_of_an_object: PositiveInt = 1
+    min_area: float = Field(default=0.0, ge=0, le=1)  # of the photo; a small box has no features of its own
+    people: bool = True  # whether they get attributes
 
 
 class AttributeSettings(Settings):

@@ -5,9 +5,10 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from scenecaps import model_folder
+from scenecaps import boxes, model_folder
 from scenecaps.attributes.network import AttributeNetwork, AttributeSettings, object_features
 from scenecaps.graph import SceneGraph, Tag, plain_label
+from scenecaps.nouns import is_person
 from scenecaps.perception.labels import LabelVectors
 from scenecaps.relations.scene import Scene
 
@@ -40,7 +41,9 @@ class AttributePredictor:
             min(output.max_of_an_object, len(self.settings.attributes))
         )
         for item, row, numbers in zip(graph.objects, scores.tolist(), best.tolist(), strict=True):
-            if all(tag.score is not None for tag in item.attributes):
+            area = boxes.area(boxes.fractions(item.box, graph.size)) if item.box and graph.size else 0.0
+            wanted = area >= output.min_area and (output.people or not is_person(item.label))
+            if wanted and all(tag.score is not None for tag in item.attributes):
                 said = {plain_label(tag.label) for tag in item.attributes}
                 item.attributes += [
                     Tag(label=self.settings.attributes[number], score=round(score, 3))

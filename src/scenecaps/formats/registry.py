@@ -12,6 +12,7 @@ from scenecaps.formats.coco_results import read_coco_results
 from scenecaps.formats.custom_prediction import read_custom_prediction
 from scenecaps.formats.factual import read_factual
 from scenecaps.formats.files import STANDARD_INPUT, find_file, require_file
+from scenecaps.formats.hico_det import read_hico_det
 from scenecaps.formats.hoi_json import read_hoi_json
 from scenecaps.formats.instances import read_coco_with_objects
 from scenecaps.formats.karpathy import read_karpathy
@@ -76,6 +77,7 @@ READERS = {
         options=("instances",),
     ),
     "qpic": Reader("PPDM's and QPIC's interactions", read_hoi_json, options=("verbs",)),
+    "hico-det": Reader("HAKE's instance-level file of HICO-DET", read_hico_det),
     "coco-results": Reader("a detector's list of boxes", read_coco_results, options=("instances",)),
     "coco-lines": Reader("COCO's captions and boxes as JSON Lines", read_coco_lines, ("captions.jsonl",)),
     "sgg-benchmark": Reader(

@@ -70,7 +70,8 @@ class SelfCriticalTask:
         with torch.no_grad():
             nodes, real = self.network.encoder(batch)
             bias = self._rules.bias(graphs).to(device)
-            words, allowed = self._sample(*(part.repeat_interleave(count, 0) for part in (nodes, real, bias)))
+            rows = torch.arange(len(graphs), device=device).repeat_interleave(count)
+            words, allowed = self._sample(nodes[rows], real[rows], bias[rows])
             greedy = None
             if self._schedule.baseline == "greedy":
                 greedy, _ = self._sample(nodes, real, bias, greedy=True)

@@ -1,0 +1,25 @@
+"""`describe`'s graphs from the training cache, so that benchmarks share one pass over the photos."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from scenecaps.graph import SceneGraph, confidence
+from scenecaps.perception.detector import MIN_SCORE, distinct_objects
+from scenecaps.training.cache import DetectionCache
+
+CPU = torch.device("cpu")
+
+
+def proposed(photos: Sequence[Path]) -> list[SceneGraph]:
+    """All of the detector's proposals."""
+    return list(map(DetectionCache(CPU).record, photos))
+
+
+def detected(photos: Sequence[Path]) -> list[SceneGraph]:
+    """The objects that `describe` keeps."""
+    graphs = proposed(photos)
+    for graph in graphs:
+        graph.objects = distinct_objects([item for item in graph.objects if confidence(item) > MIN_SCORE])
+    return graphs

@@ -1,0 +1,1 @@
+"""The experiments of docs/sg2caps.md."""
