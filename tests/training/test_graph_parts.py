@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.torch import load_file
-from toy_world import CAPTIONS, COMMON
+from toy_world import CAPTIONS, COMMON, record
 
 import scenecaps
 from scenecaps import SceneGraph
@@ -115,3 +115,18 @@ def test_cider_training_trades_the_likeliest_caption_for_the_best_scoring_one(tr
     assert scenecaps.load("model").caption(graph).caption.text == "One shiny widget."
     after = load_file("model/checkpoints/captions.safetensors")
     assert all(after[name].equal(tensor) for name, tensor in before.items())
+
+
+def test_a_captioner_is_fine_tuned_to_a_new_label_and_keeps_what_it_knew(train):
+    assert train(CAPTIONS).status == 0
+    write([{"objects": ["aardvark"], "references": ["An aardvark."]}] * 40)
+    recipe = f'{COMMON}\npart = "captions"\nstart_from = "model"'
+    assert train(recipe.replace("0.01", "1e-9"), out="same").status == 0
+    assert train(recipe, out="tuned").status == 0
+    rng = random.Random(1)
+    graphs = [SceneGraph.from_record(record(rng)) for _ in range(6)]
+    assert [graph.caption.text for graph in scenecaps.load("same").caption_all(graphs)] == [
+        graph.references[0] for graph in graphs
+    ]
+    new = SceneGraph.from_record({"objects": ["aardvark"]})
+    assert scenecaps.load("tuned").caption(new).caption.text == "An aardvark."

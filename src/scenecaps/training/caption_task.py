@@ -15,12 +15,10 @@ from scenecaps.captions import vocabulary
 from scenecaps.captions.assembly import CaptionGraph
 from scenecaps.captions.batch import GraphBatch, LabelRows
 from scenecaps.captions.captioner import Captioner
-from scenecaps.captions.network import Sg2Caps
-from scenecaps.captions.settings import CaptionSettings
 from scenecaps.errors import ScenecapsError
 from scenecaps.metrics.caption_scores import CaptionedImage, CaptionScores
-from scenecaps.perception.labels import encode_labels
 from scenecaps.training.caption_graphs import Captioned, captioned_graphs
+from scenecaps.training.caption_model import build_model, load_base
 from scenecaps.training.data import Sample
 from scenecaps.training.loop import Total
 from scenecaps.training.recipe import CaptionRecipe
@@ -46,6 +44,7 @@ class CaptionTask:
         out: Path,
         device: torch.device,
     ) -> None:
+        base, recipe = load_base(recipe, data_folder)
         self._recipe = recipe
         self.train_graphs = captioned_graphs(train, recipe, out, device)
         self._validation_graphs = captioned_graphs(validation, recipe, out, device)
@@ -55,34 +54,7 @@ class CaptionTask:
                 f"{data_folder}: no training record has both a labelled object and `references`"
             )
         graphs, captions = zip(*pairs, strict=True)
-        words = vocabulary.frequent_words(captions, recipe.sampling.min_word_count)
-        closing = vocabulary.closing_words(captions, words)
-        if not closing:
-            raise ScenecapsError(
-                f"{data_folder}: too few captions for min_word_count; lower it in the recipe"
-            )
-        summary = next((graph.summary for graph in graphs if graph.summary is not None), None)
-        if recipe.network.global_feature and summary is None:
-            raise ScenecapsError(f"{data_folder}: global_feature needs photos, and none was found")
-        objects = sorted({node.label for graph in graphs for node in graph.nodes})
-        predicates = sorted({predicate for graph in graphs for _, predicate, _ in graph.edges})
-        attributes = sorted({label for graph in graphs for node in graph.nodes for label in node.attributes})
-        vectors = encode_labels(recipe.network.label_encoder, [*objects, *predicates, *attributes])
-        self.settings = CaptionSettings(
-            network=recipe.network,
-            assembly=recipe.assembly,
-            search=recipe.search,
-            words=words,
-            closing_words=closing,
-            objects=objects,
-            predicates=predicates,
-            attributes=attributes,
-            label_size=vectors.shape[1],
-            visual_size=None if summary is None else len(summary),
-        )
-        torch.manual_seed(recipe.training.seed)
-        self.network = Sg2Caps(self.settings)
-        self.network.label_vectors.copy_(vectors)
+        self.settings, self.network = build_model(recipe, graphs, captions, data_folder, base)
         self._rows = LabelRows(self.settings)
         self.train = self._examples(pairs)
         self.validation = self._examples(_pairs(self._validation_graphs))

@@ -100,10 +100,19 @@ class _Recipe(Settings):
     training: Schedule
 
 
-class RelationRecipe(_Recipe):
+class _TunableRecipe(_Recipe):
+    start_from: str | None = None  # "shipped", or a model folder in the data folder, to fine-tune
+
+    @model_validator(mode="after")
+    def _one_network(self) -> Self:
+        if self.start_from and "network" in self.model_fields_set:
+            raise ValueError("start_from keeps that model's network, so leave out [network]")
+        return self
+
+
+class RelationRecipe(_TunableRecipe):
     part: Literal["relations"]
     task: relations.Task = "predcls"
-    start_from: str | None = None  # "shipped", or a model folder in the data folder, to fine-tune
     protocol: relations.Protocol = relations.Protocol()
     network: relations.Architecture = relations.Architecture()
     loss: LossSettings = LossSettings()
@@ -114,8 +123,6 @@ class RelationRecipe(_Recipe):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if self.start_from and "network" in self.model_fields_set:
-            raise ValueError("start_from keeps that model's network, so leave out [network]")
         sources = [*self.data.train, *self.data.validation]
         if (self.task == "sgdet") != any(source.detections for source in sources):
             raise ValueError('task = "sgdet" and a source\'s `detections` need each other')
@@ -175,7 +182,7 @@ class CiderSchedule(Schedule):
     min_references: PositiveInt = 1
 
 
-class CaptionRecipe(_Recipe):
+class CaptionRecipe(_TunableRecipe):
     part: Literal["captions"]
     network: captions.Architecture = captions.Architecture()
     assembly: captions.Assembly = captions.Assembly()
