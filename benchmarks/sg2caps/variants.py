@@ -18,7 +18,6 @@ class Variant:
     global_feature: bool = False
     cider: bool = False
     text_graphs: bool = False
-    shipped_assembly: bool = False
     paper: str = ""  # its BLEU-1, BLEU-4, ROUGE-L and CIDEr
 
 
@@ -40,12 +39,6 @@ VARIANTS = {
         cider=True,
         paper="-, 33.0, 55.6, 112.3",
     ),
-    "assembly": Variant(
-        "with boxes and interactions, in the shipped assembly",
-        boxes=True,
-        interactions=True,
-        shipped_assembly=True,
-    ),
     "text": Variant("trained on text graphs", text_graphs=True),
 }
 # What the captioner of text graphs is given besides them.
@@ -60,20 +53,15 @@ TEXT_ON_TEXT = Variant("text graphs", paper="96.2, 56.7, 68.7, 158.6")
 
 def recipe_of(variant: Variant) -> CaptionRecipe:
     """The paper's recipe at a small size. Its data folder holds the files of graphs.py."""
-    table, shipped = (
-        tomllib.loads((RECIPES / f"{name}.toml").read_text(encoding="utf-8"))
-        for name in ("sg2caps-paper", "captions")
-    )
+    table = tomllib.loads((RECIPES / "sg2caps-paper.toml").read_text(encoding="utf-8"))
     source = {"path": "text-train.jsonl" if variant.text_graphs else "train.jsonl"}
     table["data"] = {"train": [source | ({"photos": "."} if variant.global_feature else {})]}
-    table["network"] = {"width": 320, "attention_width": 160, "dropout": 0.3}
+    table["network"] = {"width": 128, "attention_width": 64, "dropout": 0.1}
     table["network"]["global_feature"] = variant.global_feature
-    table["training"] = {"epochs": 8, "batch_size": 256, "learning_rate": 0.003, "weight_decay": 0.1}
-    table["cider"] |= {"epochs": 2, "batch_size": 128, "learning_rate": 0.0002}
+    table["training"] = {"epochs": 2, "batch_size": 64, "learning_rate": 0.005, "weight_decay": 0.1}
+    table["cider"] |= {"epochs": 2, "batch_size": 16, "learning_rate": 0.0003, "min_references": 5}
     table["cider"] = table["cider"] if variant.cider else None
     table["assembly"] |= {"boxes": variant.boxes, "and_edge": variant.interactions}
     table["assembly"] |= {"relations": variant.relations, "interactions": variant.interactions}
-    if variant.shipped_assembly:
-        table["assembly"] = shipped.get("assembly", {})
     table["sampling"] = {"drop_boxes": 0, "drop_relations": 0, "drop_photo": 0}
     return CaptionRecipe.model_validate(table)
