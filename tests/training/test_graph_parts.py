@@ -99,8 +99,8 @@ def test_advantages():
     assert advantages(rewards, None).tolist() == [[-3, -1.5, 4.5]]
 
 
-@pytest.mark.parametrize("baseline", ["greedy", "mean"])
-def test_cider_training_trades_the_likeliest_caption_for_the_best_scoring_one(train, baseline):
+@pytest.mark.parametrize("keys", ['baseline = "greedy"', 'baseline = "mean", temperature = 0.7'])
+def test_cider_training_trades_the_likeliest_caption_for_the_best_scoring_one(train, keys):
     """Every image has "a plain thing", so it is the likeliest caption and is worth no CIDEr."""
     write(
         {"objects": [name], "references": ["A plain thing.", "A plain thing.", f"One shiny {name}."]}
@@ -110,11 +110,16 @@ def test_cider_training_trades_the_likeliest_caption_for_the_best_scoring_one(tr
     assert train(CAPTIONS).status == 0
     assert scenecaps.load("model").caption(graph).caption.text == "A plain thing."
     before = load_file("model/checkpoints/captions.safetensors")
-    cider = f'cider = {{epochs = 15, batch_size = 8, learning_rate = 0.003, baseline = "{baseline}"}}'
+    cider = f"cider = {{epochs = 15, batch_size = 8, learning_rate = 0.003, {keys}}}"
     assert train(f"{CAPTIONS}\n{cider}").status == 0
     assert scenecaps.load("model").caption(graph).caption.text == "One shiny widget."
     after = load_file("model/checkpoints/captions.safetensors")
     assert all(after[name].equal(tensor) for name, tensor in before.items())
+
+    assert train(f"{CAPTIONS}\n{cider[:-1]}, blend = 0.25}}").status == 0
+    name, rewarded = "decoder.key.weight", load_file("model/checkpoints/captions-cider.safetensors")
+    expected = 0.75 * before[f"network/{name}"] + 0.25 * rewarded[f"network/{name}"]
+    assert load_file("model/captions.safetensors")[name].float().allclose(expected, atol=1e-3)
 
 
 def test_a_captioner_is_fine_tuned_to_a_new_label_and_keeps_what_it_knew(train):

@@ -57,9 +57,15 @@ def beam_search(
 
 
 def sample_captions(
-    decoder: Decoder, nodes: Tensor, real: Tensor, rules: Rules, bias: Tensor, max_words: int, *, greedy: bool
+    decoder: Decoder,
+    nodes: Tensor,
+    real: Tensor,
+    rules: Rules,
+    bias: Tensor,
+    max_words: int,
+    temperature: float,
 ) -> tuple[Tensor, Tensor]:
-    """A random or greedy caption for each graph, of the words that the search would allow.
+    """A random caption for each graph, of the words that the search would allow; greedy at temperature 0.
 
     Returns:
         The words, [B, T], with -1 after a closing boundary, and the words that were allowed, [B, T, V].
@@ -74,8 +80,8 @@ def sample_captions(
         log_probabilities, state = decoder.next_word(captions[:, -1], memory, state)
         allowed = grounded.scatter(1, rules.banned(captions[:, 1:]), False)
         allowed[:, BOUNDARY] |= ~allowed.any(dim=1)  # a tiny vocabulary can run out of words
-        probabilities = log_probabilities.masked_fill(~allowed, -torch.inf).softmax(dim=1)
-        words = probabilities.argmax(dim=1) if greedy else _draw(probabilities)
+        scores = log_probabilities.masked_fill_(~allowed, -torch.inf)
+        words = _draw((scores / temperature).softmax(dim=1)) if temperature else scores.argmax(dim=1)
         drawn.append(words.masked_fill(ended, -1))
         masks.append(allowed)
         ended |= words == BOUNDARY

@@ -178,8 +178,12 @@ class CiderSchedule(Schedule):
 
     learning_rate: float = Field(default=5e-5, gt=0)
     samples: int = Field(default=5, ge=2)
+    # Below 1 the samples are near what the search writes, so a short run is not spent on sharpening them.
+    temperature: float = Field(default=1.0, gt=0)
     baseline: Literal["greedy", "mean"] = "greedy"  # "mean" of an image's other samples needs no search
     min_references: PositiveInt = 1
+    # How far the weights go from the cross-entropy ones to these. Half way suits a short, noisy run.
+    blend: Share = 1.0
 
 
 class CaptionRecipe(_TunableRecipe):

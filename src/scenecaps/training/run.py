@@ -83,10 +83,14 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
                 f"{data_folder}: no image has min_references captions; lower it in the recipe"
             )
         logger.info("Training on CIDEr-D with %s images", f"{len(rewarded.train):,}")
+        cider.pop("blend", None)
         checkpoint = Checkpoint(
             checkpoint_path.with_stem("captions-cider"), model_folder.digest([run, cider])
         )
+        before = [weights.detach().clone() for weights in task.network.parameters()]
         steps = fit(rewarded, recipe.cider, checkpoint, accelerator)
+        for weights, old in zip(task.network.parameters(), before, strict=True):
+            weights.detach().lerp_(old, 1 - recipe.cider.blend)
     if accelerator.is_main_process:
         model_folder.save_part(out, recipe.part, task.settings, task.network)
         logger.info("Wrote the %s model to %s", recipe.part, out)

@@ -62,6 +62,7 @@ class SelfCriticalTask:
     ) -> Tensor:
         self.network.eval()  # without dropout, the captions come from the very policy that is scored
         count, device = self._schedule.samples, self.network.label_vectors.device
+        temperature = self._schedule.temperature
         graphs = [
             self._base.disturbed(example.graph, random.Random(seed))
             for example, seed in zip(examples, seeds, strict=True)
@@ -71,25 +72,23 @@ class SelfCriticalTask:
             nodes, real = self.network.encoder(batch)
             bias = self._rules.bias(graphs).to(device)
             rows = torch.arange(len(graphs), device=device).repeat_interleave(count)
-            words, allowed = self._sample(nodes[rows], real[rows], bias[rows])
+            words, allowed = self._sample(nodes[rows], real[rows], bias[rows], temperature)
             greedy = None
             if self._schedule.baseline == "greedy":
-                greedy, _ = self._sample(nodes, real, bias, greedy=True)
+                greedy, _ = self._sample(nodes, real, bias, 0.0)
         gains = advantages(
             self._rewards(words, examples), None if greedy is None else self._rewards(greedy, examples)[:, 0]
         ).to(device)
         written = words >= 0  # [B * K, T]
         words = words.clamp(min=0)
         inputs = torch.cat([torch.full_like(words[:, :1], vocabulary.BOUNDARY), words[:, :-1]], dim=1)
-        logits = network(batch, inputs).masked_fill(~allowed, -1e9)  # [B * K, T, V]
+        logits = network(batch, inputs).masked_fill(~allowed, -1e9) / temperature  # [B * K, T, V]
         log_probabilities = logits.log_softmax(dim=2).gather(2, words.unsqueeze(2)).squeeze(2)
         return -(gains.view(-1, 1) * log_probabilities * written).sum() / total(written.sum())
 
-    def _sample(
-        self, nodes: Tensor, real: Tensor, bias: Tensor, greedy: bool = False
-    ) -> tuple[Tensor, Tensor]:
+    def _sample(self, nodes: Tensor, real: Tensor, bias: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
         most = self.settings.search.max_words
-        return sample_captions(self.network.decoder, nodes, real, self._rules, bias, most, greedy=greedy)
+        return sample_captions(self.network.decoder, nodes, real, self._rules, bias, most, temperature)
 
     def _rewards(self, words: Tensor, examples: Sequence[Example]) -> Tensor:
         """[B, captions of an image]."""
