@@ -7,19 +7,20 @@ import torch
 
 from scenecaps.graph import SceneGraph, confidence
 from scenecaps.perception.detector import MIN_SCORE, distinct_objects
-from scenecaps.training.cache import DetectionCache
+from scenecaps.quality import Quality
+from scenecaps.training.cache import FOR_TRAINING, DetectionCache
 
 CPU = torch.device("cpu")
 
 
-def proposed(photos: Sequence[Path]) -> list[SceneGraph]:
+def proposed(photos: Sequence[Path], quality: Quality = FOR_TRAINING) -> list[SceneGraph]:
     """All of the detector's proposals."""
-    return list(map(DetectionCache(CPU).record, photos))
+    return list(map(DetectionCache(CPU, quality).record, photos))
 
 
-def detected(photos: Sequence[Path]) -> list[SceneGraph]:
+def detected(photos: Sequence[Path], quality: Quality = FOR_TRAINING) -> list[SceneGraph]:
     """The objects that `describe` keeps."""
-    graphs = proposed(photos)
+    graphs = proposed(photos, quality)
     for graph in graphs:
         graph.objects = distinct_objects([item for item in graph.objects if confidence(item) > MIN_SCORE])
     return graphs

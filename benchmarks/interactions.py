@@ -7,6 +7,7 @@ from benchmarks.scoring import Data, Ids, Model, listed, photo_of, print_scores
 from scenecaps.formats.vcoco import read_vcoco
 from scenecaps.graph_models import GraphModels
 from scenecaps.metrics.role_ap import RoleScores
+from scenecaps.quality import QUALITIES
 from scenecaps.training.cache import FeatureCache, with_predictions
 
 
@@ -17,11 +18,12 @@ def main(data: Data, photos: Ids = "photos/test_interactions.txt", model: Model 
     models = GraphModels.load(model, CPU, ["interactions"])
     features = FeatureCache(models.interactions.settings.network.visual_encoder, CPU)
     features.fill(files)
-    ranked = proposed(files)
+    ranked = proposed(files, QUALITIES["balanced"])
     for graph, file in zip(ranked, files, strict=True):
         models.interactions.score_all([graph], [features.grid(file)])[0].add_to(graph)
-    print_scores("All scored actions", RoleScores(true, ranked), ["role-AP-1", "role-AP-2"])
-    print_scores("Default records", RoleScores(true, with_predictions(detected(files), files, models, CPU)))
+    print_scores("All scored actions", RoleScores(true, enumerate(ranked)), ["role-AP-1", "role-AP-2"])
+    shown = with_predictions(detected(files, QUALITIES["balanced"]), files, models, CPU)
+    print_scores("Default records", RoleScores(true, enumerate(shown)))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from scenecaps.formats.records import write_records
 
 def main(data: Data, photos: Ids = "photos/val.txt", model: Model = None, out: Out = None) -> None:
     truth, describer = true_captions(data, photos), scenecaps.load(model)
-    graphs = {key: describer.describe(photo_of(data, key)) for key in track(truth, "Describing")}
+    described = describer.describe_all(photo_of(data, key) for key in truth)
+    graphs = dict(zip(truth, track(described, "Describing", len(truth)), strict=True))
     if out:
         write_records(graphs.values(), out)
     print_scores(photos, caption_scores(truth, {key: graph.caption.text for key, graph in graphs.items()}))

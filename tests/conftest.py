@@ -1,5 +1,6 @@
 import logging
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,9 +28,22 @@ def describer():
     return scenecaps.load()
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("SCENECAPS_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+@pytest.fixture(scope="session")
+def program():
+    def find(name):
+        return shutil.which(name) or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
+
+    return find
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Compiling the networks takes a while, so a developer may name a cache that lasts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(
+            "SCENECAPS_CACHE", os.environ.get("SCENECAPS_TEST_CACHE") or str(tmp_path_factory.mktemp("cache"))
+        )
+        yield
 
 
 @dataclass

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from scenecaps.cli.app import EXAMPLE
+from scenecaps.cli.describe import EXAMPLE
 
 DOG = '{"objects": [{"label": "dog"}, {"label": "frisbee"}]}\n'
 ABSENT = '{"objects": ["dog"], "relations": [{"subject": 0, "predicate": "on", "object": 4}]}\n'
@@ -90,6 +90,7 @@ def test_help_needs_no_torch():
     result = in_new_process("-X", "importtime", "-m", "scenecaps", "--help")
     assert "describe" in result.stdout
     assert "torch" not in result.stderr
+    assert "pydantic" not in result.stderr
 
 
 def test_a_first_run_without_a_network_says_what_it_needs(tmp_path, dead_hub):

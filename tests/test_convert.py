@@ -45,7 +45,7 @@ def test_standard_output(run, source):
     ("options", "words"),
     [
         (["--from", "yolo"], "records, vg150, visual-genome"),
-        (["--to", "vg150"], "records, sgg-benchmark, sgbench, gqa, caption-results, dot"),
+        (["--to", "vg150"], "records, sgg-benchmark, sgbench, gqa, caption-results, csv, dot"),
         (["--split", "test"], "records has no splits"),
         (["--from", "psg", "--split", "dev"], "train, val, test, trainval"),
         (["--from", "gqa", "--split", "val"], "only in a folder"),

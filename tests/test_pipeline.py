@@ -8,7 +8,7 @@ from PIL import Image
 
 import scenecaps
 from scenecaps import SceneGraph
-from scenecaps.cli.app import EXAMPLE
+from scenecaps.cli.describe import EXAMPLE
 
 RIDER = {
     "image": {"width": 640, "height": 480},

@@ -1,38 +1,55 @@
 """Turn a photo into a scene graph, and write its caption from that graph."""
 
-from importlib.metadata import version
 from os import PathLike
 from typing import TYPE_CHECKING
 
 from scenecaps.errors import ScenecapsError
-from scenecaps.formats.records import read_records
-from scenecaps.graph import Relation, SceneGraph, SceneObject, Tag
+from scenecaps.quality import QualityName
 
 if TYPE_CHECKING:
+    from scenecaps.formats.records import read_records
+    from scenecaps.graph import Relation, SceneGraph, SceneObject, Tag
     from scenecaps.pipeline import Describer
 
-__version__ = version("scenecaps")
+    __version__: str
+else:
+
+    def __getattr__(name: str) -> object:
+        """Pydantic and the package's metadata would take most of the time of `--help`."""
+        from importlib import import_module
+
+        if name == "__version__":
+            return import_module("importlib.metadata").version("scenecaps")
+        if name not in __all__:
+            raise AttributeError(f"module 'scenecaps' has no attribute {name!r}")
+        return getattr(
+            import_module(".formats.records" if name == "read_records" else ".graph", __name__), name
+        )
+
+
 __all__ = ["Relation", "SceneGraph", "SceneObject", "ScenecapsError", "Tag", "load", "read_records"]
 
 
 def load(
     model: str | PathLike[str] | None = None,
     *,
-    device: str = "cpu",
+    device: str = "auto",
     detector: str | PathLike[str] | None = None,
     beam_size: int | None = None,
+    quality: QualityName = "balanced",
 ) -> "Describer":
     """Load the models.
 
     Args:
         model: a folder that `scenecaps train` wrote. Parts that it lacks come from the shipped model.
-        device: a PyTorch device, such as "cpu" or "cuda".
+        device: a PyTorch device, such as "cpu" or "cuda". "auto" takes a GPU where there is one.
         detector: the hub name or folder of a Transformers object-detection model.
         beam_size: how many captions the search keeps; 1 is greedy search.
+        quality: "fast", "balanced", "precise" or "best"; docs/speed.md compares them.
 
     Raises:
         ScenecapsError: a model file is missing, damaged or mismatched, or the device is absent.
     """
     from scenecaps.pipeline import Describer  # imports torch, which takes seconds
 
-    return Describer(model, device=device, detector=detector, beam_size=beam_size)
+    return Describer(model, device=device, detector=detector, beam_size=beam_size, quality=quality)

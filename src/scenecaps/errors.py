@@ -1,7 +1,5 @@
 """The one exception that bad input raises, and the wording of its causes."""
 
-from pydantic import ValidationError
-
 
 class ScenecapsError(Exception):
     """A problem that the user can fix. The message is one line and names the file, if there is one."""
@@ -13,6 +11,8 @@ class ModelError(ScenecapsError):
 
 def explain(error: BaseException) -> str:
     """One line on what a library's exception means."""
+    from pydantic import ValidationError
+
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
@@ -21,3 +21,8 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def printable(text: str) -> str:
+    """A label or file name must not break the line or steer the terminal."""
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)

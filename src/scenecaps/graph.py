@@ -1,6 +1,7 @@
 """The scene graph: the one value that every model, reader and drawing takes or gives."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from supervision import Detections
 
 RECORD_FORMAT = "scenecaps/1"
+MAX_RECORD_OBJECTS = 10_000
 INTERACTIONS: Final = "interactions"  # in an object's `unlabelled`
 
 
@@ -153,6 +155,10 @@ class SceneGraph(_Part):
         objects = record.get("objects", [] if record.get("error") else None)
         if not isinstance(objects, list):
             return record
+        if len(objects) > MAX_RECORD_OBJECTS:  # before they take a thousand bytes each
+            raise ValueError(
+                f"it has {len(objects):,} objects, and a record's limit is {MAX_RECORD_OBJECTS:,}"
+            )
         objects = list(map(_text_means("label"), objects))
         taken = {
             str(item.get("id") if isinstance(item, dict) else getattr(item, "id", "")) for item in objects
@@ -244,7 +250,7 @@ def confidence(part: SceneObject | Relation | Tag) -> float:
 
 def plain_label(label: str) -> str:
     """The form in which models read a label: "Dining_Table" is "dining table"."""
-    return " ".join(label.replace("_", " ").lower().split())
+    return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").lower().split())
 
 
 def display_names(graph: SceneGraph) -> dict[int, str]:
@@ -257,3 +263,9 @@ def display_names(graph: SceneGraph) -> dict[int, str]:
         seen[label] += 1
         names[object_id] = f"{label} {seen[label]}" if totals[label] > 1 else label
     return names
+
+
+def triplet_words(graph: SceneGraph) -> list[tuple[str, str, str]]:
+    """The relations for a person, best first."""
+    names = display_names(graph)
+    return [(names[edge.subject], edge.predicate, names[edge.object]) for edge in graph.ranked_relations()]

@@ -1,6 +1,6 @@
 """The models that add to a graph's objects: interactions, relations and attributes."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self, get_args
@@ -12,11 +12,10 @@ from scenecaps.attributes.predictor import AttributePredictor
 from scenecaps.captions.captioner import Captioner
 from scenecaps.graph import SceneGraph, plain_label
 from scenecaps.interactions.predictor import InteractionPredictor
+from scenecaps.perception.features import Grids
 from scenecaps.relations.predictor import RelationPredictor
 
 GraphPart = Literal["relations", "interactions", "attributes"]
-Grids = Callable[[str], Tensor]
-"""A photo's patch features, by the name of the visual encoder. A model asks only when it needs them."""
 
 # Raise it with any change to how predictions are selected, or training reuses the old rules' cached graphs.
 SELECTION_VERSION = 2
@@ -46,6 +45,18 @@ class GraphModels:
     def visual_encoders(self) -> set[str]:
         models = (self.relations, self.interactions, self.attributes)
         return {one.settings.network.visual_encoder for one in models if one and one.settings.visual_size}
+
+    @property
+    def vocabularies(self) -> tuple[set[str], set[str]]:
+        """The predicates and the attributes that the models can write."""
+        predicates, attributes = set(), set(self.attributes.settings.attributes if self.attributes else ())
+        if self.relations:
+            wording = self.relations.settings.output.wording
+            predicates |= {wording.get(name, name) for name in self.relations.settings.predicates}
+        if self.interactions:
+            predicates |= {words for words, _ in self.interactions.settings.edges}
+            attributes |= {words for words, _ in self.interactions.settings.attributes}
+        return predicates, attributes
 
     def add_predictions(self, graphs: Sequence[SceneGraph], photos: Sequence[Grids | None]) -> None:
         """Change the graphs in place. A triplet that two models find stands once, as an interaction."""

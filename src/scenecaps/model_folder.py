@@ -4,20 +4,22 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import safetensors.torch
 import torch
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from scenecaps.errors import ModelError, ScenecapsError, explain
 from scenecaps.formats.files import read_json, replacing
+from scenecaps.graph import plain_label
 
 MODEL_FORMAT = "scenecaps-model/1"
 SHIPPED = Path(__file__).parent / "weights"
 PARTS = ("relations", "interactions", "attributes", "captions")
+Label = Annotated[str, AfterValidator(plain_label)]  # as a person types it into a recipe
 
 
 class Settings(BaseModel):
@@ -119,6 +121,8 @@ def digest(value: object) -> str:
 
 
 def resolve_device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
         device = torch.device(name)
         torch.zeros(1, device=device).cpu()

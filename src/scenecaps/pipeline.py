@@ -2,31 +2,34 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import get_args
 
-from PIL import Image
-from torch import Tensor
+import torch
 
 from scenecaps import model_folder
 from scenecaps.captions.captioner import Captioner
 from scenecaps.errors import ScenecapsError
 from scenecaps.formats.detections import rescaled
 from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
-from scenecaps.graph_models import GraphModels, Grids, grids_for
+from scenecaps.graph_models import GraphModels, grids_for
 from scenecaps.perception import hub
-from scenecaps.perception.detector import Detector, TransformersDetector, distinct_objects, proposals
-from scenecaps.perception.features import VisualEncoder
-from scenecaps.perception.photos import PhotoSource, find_photo, load_photo
+from scenecaps.perception.detector import distinct_objects, proposals
+from scenecaps.perception.eyes import Eyes
+from scenecaps.perception.features import Grids
+from scenecaps.perception.photos import Photo, PhotoSource, find_photo, open_photo
+from scenecaps.quality import QUALITIES, QualityName
 from scenecaps.relations.settings import Task
+from scenecaps.threads import batched, map_ahead
 
 logger = logging.getLogger(__name__)
 
 MAX_OBJECTS = 500  # the relation model scores every ordered pair
 MAX_BEAM_SIZE = 50
+MAX_THREADS = 4  # more photos at once gain nothing, since Python runs one thread at a time
+GPU_BATCH = 32
 
 
 class Describer:
@@ -36,42 +39,86 @@ class Describer:
         self,
         model: str | PathLike[str] | None = None,
         *,
-        device: str = "cpu",
+        device: str = "auto",
         detector: str | PathLike[str] | None = None,
         beam_size: int | None = None,
+        quality: QualityName = "balanced",
     ) -> None:
+        if quality not in QUALITIES:
+            raise ScenecapsError(f"the quality is one of {', '.join(QUALITIES)}, not {quality!r}")
         if beam_size is not None and not 1 <= beam_size <= MAX_BEAM_SIZE:
             raise ScenecapsError(f"the beam size is from 1 to {MAX_BEAM_SIZE}, not {beam_size}")
         folder = None if model is None else Path(model)
         if folder:
             model_folder.check_folder(folder)
         self._device = model_folder.resolve_device(device)
-        self._detector_name = os.fspath(detector or hub.DETECTOR)
+        detector = os.fspath(detector or hub.DETECTOR)
+        self._quality = QUALITIES[quality]
+        # Another detector chooses its own input size.
+        self._short_side = (self._quality if detector == hub.DETECTOR else QUALITIES["best"]).short_side
         self._models = GraphModels.load(folder, self._device)
         assert self._models.relations
         self._relations = self._models.relations
-        self._visual_encoders: dict[str, VisualEncoder] = {}
+        pretrained = [*sorted(self._models.visual_encoders), self._relations.settings.network.label_encoder]
+        self._eyes = Eyes(detector, pretrained, self._device, self._quality)
         self._captioner = Captioner.load(folder, self._device)
+        self._captioner.expect(*self._models.vocabularies)
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         sources = [
             *self._models.fingerprints,
             self._captioner.fingerprint,
-            self._detector_name,
+            detector,
             self._beam_size,
+            quality,
         ]
         self._fingerprint = model_folder.digest(sources)[:8]
 
+    @property
+    def fingerprint(self) -> str:
+        """The `model` field of the records that it writes."""
+        return self._fingerprint
+
+    def warm_up(self) -> None:
+        """Fetch, compile and load the pretrained models now, and not at the first photo."""
+        _ = self._eyes.detector, [self._eyes.encoder(name) for name in self._models.visual_encoders]
+
     def describe(self, photo: PhotoSource) -> SceneGraph:
         """The graph and caption of a path, a file's bytes, a PIL image or an RGB array."""
-        image = load_photo(photo)
-        path = os.fspath(photo) if isinstance(photo, str | PathLike) else None
-        graph = SceneGraph(
-            image=ImageInfo(path=path, width=image.width, height=image.height),
-            objects=distinct_objects(self._detector.detect(image)),
-        )
-        grids = self._grids(image)
-        self._models.add_predictions([graph], [grids])
-        return self._captioned([graph], [grids])[0]
+        return self._described([_path_of(photo)], [open_photo(photo, self._short_side)])[0]
+
+    def describe_all(self, photos: Iterable[PhotoSource]) -> Iterator[SceneGraph]:
+        """`describe` for any number of photos, in order and faster. A bad photo gives an error record."""
+        if self._device.type != "cpu":
+            batch_size, threads = GPU_BATCH, 2
+        else:
+            batch_size, threads = 1, min(torch.get_num_threads(), MAX_THREADS) if self._quality.rounded else 1
+        for graphs in map_ahead(self._described_or_failed, batched(photos, batch_size), threads):
+            yield from graphs
+
+    def _described_or_failed(self, sources: Sequence[PhotoSource]) -> list[SceneGraph]:
+        def attempt(source: PhotoSource) -> Photo | SceneGraph:
+            try:
+                return open_photo(source, self._short_side)
+            except ScenecapsError as error:
+                return SceneGraph(image=ImageInfo(path=_path_of(source)), objects=[], error=str(error))
+
+        opened = list(map_ahead(attempt, sources, MAX_THREADS) if sources[1:] else map(attempt, sources))
+        photos = [one for one in opened if isinstance(one, Photo)]
+        paths = [_path_of(path) for path, one in zip(sources, opened, strict=True) if isinstance(one, Photo)]
+        described = iter(self._described(paths, photos) if photos else [])
+        return [next(described) if isinstance(one, Photo) else one for one in opened]
+
+    def _described(self, paths: Sequence[str | None], photos: Sequence[Photo]) -> list[SceneGraph]:
+        graphs = [
+            SceneGraph(
+                image=ImageInfo(path=path, width=photo.size[0], height=photo.size[1]),
+                objects=distinct_objects(found),
+            )
+            for path, photo, found in zip(paths, photos, self._eyes.detector.detect(photos), strict=True)
+        ]
+        grids = self._eyes.grids([photo.image for photo in photos])
+        self._models.add_predictions(graphs, grids)
+        return self._captioned(graphs, grids)
 
     def relate(
         self,
@@ -109,20 +156,17 @@ class Describer:
             item.attributes = [tag for tag in item.attributes if tag.score is None and not all_interactions]
             if task == "sgcls" and item.box:
                 item.label = item.category = item.score = None
-        if len(related.objects) > MAX_OBJECTS:
-            raise ScenecapsError(
-                f"the graph has {len(related.objects)} objects, and the limit is {MAX_OBJECTS}"
-            )
+        _check_size(related)
 
         detect = task == "sgdet" and detections is None
         task = task or _task_of(related)
         image = self._photo(related, photo, photos, detect, only_relations=top is not None)
         if image and related.size is None:
-            size = {"width": image.width, "height": image.height}
+            size = {"width": image.size[0], "height": image.size[1]}
             related.image = (related.image or ImageInfo()).model_copy(update=size)
         if image and detect:
-            related.objects = rescaled(proposals(self._detector, image), image.size, related.size)
-        grids = self._grids(image) if image else None
+            related.objects = rescaled(proposals(self._eyes.detector, image), image.size, related.size)
+        grids = self._grids(image)
         if _unlabelled(related) and (grid := grids_for(self._relations, [grids])[0]) is not None:
             self._relations.label_boxes(related, grid)
         if all_interactions:
@@ -152,12 +196,13 @@ class Describer:
     ) -> list[SceneGraph]:
         """`caption` for a batch, which is faster and gives the same captions."""
         reads_photo = self._captioner.settings.visual_size
-        images = (_photo_if_readable(graph, photos) if reads_photo else None for graph in graphs)
-        return self._captioned(graphs, (self._grids(image) if image else None for image in images))
+        images = (self._photo_if_readable(graph, photos) if reads_photo else None for graph in graphs)
+        return self._captioned(graphs, map(self._grids, images))
 
     def _captioned(self, graphs: Sequence[SceneGraph], photos: Iterable[Grids | None]) -> list[SceneGraph]:
         copies = [self._checked_copy(graph) for graph in graphs]
         for graph in copies:
+            _check_size(graph)
             if item := _unlabelled(graph):
                 raise ScenecapsError(f"object {item.id} has no label; `relate` gives it one from the photo")
         captions = self._captioner.captions(copies, grids_for(self._captioner, photos), self._beam_size)
@@ -177,7 +222,7 @@ class Describer:
         folder: str | PathLike[str] | None,
         detect: bool,
         only_relations: bool,
-    ) -> Image.Image | None:
+    ) -> Photo | None:
         """Relations can do without the photo. Finding objects and labelling boxes cannot."""
         need = "SGDet needs the photo" if detect else None
         if item := _unlabelled(graph):
@@ -187,7 +232,7 @@ class Describer:
                 )
             need = f"object {item.id} has no label, and labelling it needs the photo"
         if given is not None:
-            return load_photo(given)
+            return open_photo(given, self._short_side)
         path = graph.image and graph.image.path
         if need and not path:
             raise ScenecapsError(f"{need}, but the record has no image.path")
@@ -196,38 +241,34 @@ class Describer:
             enough = 2 if only_relations else 1  # boxes; an attribute or an action needs only one
             boxes = sum(item.box is not None for item in graph.objects)
             wanted = (boxes and graph.size is None) or (models.visual_encoders and boxes >= enough)
-            return _photo_if_readable(graph, folder) if wanted else None
+            return self._photo_if_readable(graph, folder) if wanted else None
         try:
-            return load_photo(find_photo(path or "", Path(folder) if folder else None))
+            return open_photo(find_photo(path or "", Path(folder) if folder else None), self._short_side)
         except ScenecapsError as error:
             raise ScenecapsError(f"{need}: {error}") from error
 
-    def _grids(self, image: Image.Image) -> Grids:
-        @cache
-        def encode(name: str) -> Tensor:
-            if name not in self._visual_encoders:
-                self._visual_encoders[name] = VisualEncoder(name, self._device)
-            return self._visual_encoders[name].encode(image)
+    def _photo_if_readable(self, graph: SceneGraph, folder: str | PathLike[str] | None) -> Photo | None:
+        if not (graph.image and graph.image.path):
+            return None
+        try:
+            return open_photo(
+                find_photo(graph.image.path, Path(folder) if folder else None), self._short_side
+            )
+        except ScenecapsError as error:
+            logger.warning("%s; going on without the photo", error)
+            return None
 
-        return encode
-
-    @cached_property
-    def _detector(self) -> Detector:
-        if hub.cached_folder(self._detector_name) is None:
-            # Fetch all at once, so that no later run needs the network.
-            network = self._relations.settings.network
-            hub.download(self._detector_name, *sorted(self._models.visual_encoders), network.label_encoder)
-        return TransformersDetector(self._detector_name, self._device)
+    def _grids(self, photo: Photo | None) -> Grids | None:
+        return self._eyes.grids([photo.image])[0] if photo else None
 
 
-def _photo_if_readable(graph: SceneGraph, folder: str | PathLike[str] | None) -> Image.Image | None:
-    if not (graph.image and graph.image.path):
-        return None
-    try:
-        return load_photo(find_photo(graph.image.path, Path(folder) if folder else None))
-    except ScenecapsError as error:
-        logger.warning("%s; going on without the photo", error)
-        return None
+def _path_of(photo: PhotoSource) -> str | None:
+    return os.fspath(photo) if isinstance(photo, str | PathLike) else None
+
+
+def _check_size(graph: SceneGraph) -> None:
+    if len(graph.objects) > MAX_OBJECTS:
+        raise ScenecapsError(f"the graph has {len(graph.objects):,} objects, and the limit is {MAX_OBJECTS}")
 
 
 def _unlabelled(graph: SceneGraph) -> SceneObject | None:

@@ -1,4 +1,6 @@
+import csv
 import json
+import random
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -8,6 +10,7 @@ from format_samples import essence, random_graphs
 
 from scenecaps import ScenecapsError, SceneGraph
 from scenecaps.formats.registry import WRITERS, read
+from scenecaps.graph import Caption
 
 
 def write(graphs, format, path, **options):
@@ -143,3 +146,16 @@ def test_graphviz_draws_labels_as_text(tmp_path):
     svg = subprocess.run(["dot", "-Tsvg", path], capture_output=True, check=True).stdout
     drawn = {text.text for text in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")}
     assert drawn == {*"\n".join(AWKWARD[:-1]).split("\n"), "bell\\x07", "\\E", "C:\\new\\a.jpg"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_captions_come_back_from_results_and_from_csv(tmp_path, seed):
+    graphs, rng = random_graphs(seed), random.Random(seed)
+    for number, graph in enumerate(graphs):
+        graph.image.id = str(number)
+        graph.caption = Caption(text="".join(rng.choices('ab ,;"\\é猫=', k=9)).join("A."))
+    texts = [graph.caption.text for graph in graphs]
+    results = read(write(graphs, "caption-results", tmp_path / "out.json"), "caption-results")
+    assert [graph.caption.text for graph in results] == texts
+    with write(graphs, "csv", tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        assert [row["caption"] for row in csv.DictReader(file)] == texts

@@ -31,7 +31,7 @@ TRUTH = {
 
 def scores(relations, truth=TRUTH, objects=None):
     predicted = {"objects": objects or [*map(person, range(4)), *HORSES], "relations": relations}
-    return RoleScores([SceneGraph.from_record(truth)], [SceneGraph.from_record(predicted)]).scores()
+    return RoleScores([SceneGraph.from_record(truth)], [(0, SceneGraph.from_record(predicted))]).scores()
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from vg150_files import LABELS, write_vg150
 
 import scenecaps
 from scenecaps import SceneGraph, read_records
-from scenecaps.cli.app import EXAMPLE
+from scenecaps.cli.describe import EXAMPLE
 from scenecaps.training.recipe import read_recipe
 
 REPOSITORY = Path(__file__).parents[2]
@@ -110,3 +110,30 @@ def test_the_sg2caps_paper_recipe_runs_from_karpathys_file_to_a_caption(run):
     graph = scenecaps.load("model").describe(EXAMPLE)
     assert graph.caption.text == "A cup on a table."
     assert "<and>" not in graph.to_json()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("part", "label"),
+    [
+        ("attributes", "black"),
+        ("relations", "sitting on"),
+        ("interactions", "holding"),
+        ("captions", "red"),
+    ],
+)
+def test_a_recipe_as_people_save_it_equals_the_clean_one(tmp_path, part, label, encoding):
+    keys = {
+        "attributes": "[sampling]\nonly = [LABEL]",
+        "relations": "[output]\nneeds_contact = [LABEL]\none_subject = [LABEL]\nwording = {LABEL = LABEL}",
+        "interactions": "[output]\nhidden_attributes = [LABEL]",
+        "captions": "[search]\nonly_from_graph = [LABEL]\n[assembly]\nwords = {LABEL = LABEL}",
+    }
+    text = (
+        f'format = "scenecaps-recipe/1"\npart = "{part}"\n[[data.train]]\npath = "a.jsonl"\n'
+        f"[training]\nepochs = 1\nbatch_size = 1\n{keys[part]}\n"
+    )
+    (tmp_path / "clean.toml").write_text(text.replace("LABEL", f'"{label}"'))
+    typed = text.replace("LABEL", f'" {label.title()} "').replace("\n", "\r\n\r\n")
+    (tmp_path / "typed.toml").write_bytes(typed.encode(encoding))
+    assert read_recipe(tmp_path / "typed.toml") == read_recipe(tmp_path / "clean.toml")

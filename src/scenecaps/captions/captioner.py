@@ -52,6 +52,14 @@ class Captioner:
         stored.load_into(network)
         return cls(stored.settings, network.to(device), stored.fingerprint)
 
+    def expect(self, predicates: set[str], attributes: set[str]) -> None:
+        """Read the other models' rare words without the text model, which takes seconds to load."""
+        for role, labels in (("predicate", predicates), ("attribute", attributes)):
+            known = set(self._known[role])
+            for label in labels - known:
+                rest = label.partition(" ")[2]  # "sitting behind" as "behind"
+                self._readings[role, label] = rest if rest in known else None
+
     def captions(
         self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], beam_size: int | None = None
     ) -> list[Caption]:

@@ -66,7 +66,8 @@ class Decoder(nn.Module):
 
     def next_word(self, words: Tensor, memory: Memory, state: State) -> tuple[Tensor, State]:
         """Log probabilities, [B, V], of what follows each of `words`, [B]."""
-        state = self.step(self.gates_from_word(self.embed_word(words)), memory, state)
+        distinct, places = words.unique(return_inverse=True)  # most rows end in one of a few words
+        state = self.step(self.gates_from_word(self.embed_word(distinct))[places], memory, state)
         return functional.log_softmax(self.output(state.language_hidden), dim=1), state
 
     def forward(self, nodes: Tensor, real: Tensor, words: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
-from scenecaps.model_folder import Settings
+from scenecaps.model_folder import Label, Settings
 from scenecaps.perception import hub
 
 
@@ -33,7 +33,7 @@ class Assembly(Settings):
     and_edge: bool = False
     boxes: bool = True
     counts: bool = True
-    words: dict[str, str] = {}  # class names and the caption words that stand for them
+    words: dict[Label, Label] = {}  # class names and the caption words that stand for them
 
 
 class Search(Settings):
@@ -42,7 +42,7 @@ class Search(Settings):
     # Finished captions compete by log probability over length to this power.
     length_penalty: float = Field(default=0.0, ge=0)
     # Words, such as colours, that a caption may use only if a label of its graph has them.
-    only_from_graph: list[str] = []
+    only_from_graph: list[Label] = []
 
 
 class CaptionSettings(Settings):

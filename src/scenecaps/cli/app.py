@@ -2,50 +2,21 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 import scenecaps
 from scenecaps.cli import console
-from scenecaps.cli.convert import FORMAT_LIST, convert_file
+from scenecaps.cli.describe import OptionalAddress, describe
 from scenecaps.cli.evaluate import evaluate
-from scenecaps.cli.output import Output
-from scenecaps.cli.records import transform_records
+from scenecaps.cli.graph_commands import caption, relate
 from scenecaps.errors import ScenecapsError, explain
-from scenecaps.formats.detections import DetectionFile
-
-EXAMPLE = Path(scenecaps.__file__).parent / "example" / "coffee.jpg"
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-
-Graphs = Annotated[
-    Path,
-    typer.Argument(metavar="GRAPHS", help="A file of records (JSON or JSON Lines), or - for standard input."),
-]
-Photos = Annotated[
-    Path | None,
-    typer.Option(metavar="FOLDER", exists=True, file_okay=False, help="Where relative photo paths start."),
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print records, one a line.")]
-Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write records to this file.")]
-Model = Annotated[
-    Path | None,
-    typer.Option(metavar="FOLDER", help="A trained model; parts that it lacks come from the shipped one."),
-]
-Device = Annotated[str, typer.Option(metavar="NAME", help="A PyTorch device, such as cpu or cuda.")]
-DetectorName = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME|FOLDER", help="Another Transformers object detector than facebook/detr-resnet-50."
-    ),
-]
-BeamSize = Annotated[
-    int | None,
-    typer.Option(metavar="N", min=1, max=50, help="Captions that the search keeps; 1 is greedy search."),
-]
 
 
 def _print_version(asked: bool) -> None:
@@ -66,123 +37,22 @@ def _start(
     """
 
 
-@app.command()
-def describe(
-    photos: Annotated[list[str] | None, typer.Argument(metavar="PHOTO|FOLDER...", show_default=False)] = None,
-    example: Annotated[bool, typer.Option("--example", help="Describe a bundled photo.")] = False,
-    draw: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="Write a picture of each photo's boxes and graph here."),
-    ] = None,
-    as_json: AsJson = False,
-    out: Out = None,
-    model: Model = None,
-    device: Device = "cpu",
-    detector: DetectorName = None,
-    beam_size: BeamSize = None,
-) -> None:
-    """Photo to scene graph and caption."""
-    from scenecaps.cli.photos import describe_photos
-
-    names = [*([str(EXAMPLE)] if example else []), *(photos or [])]
-    if not names:
-        raise typer.BadParameter("name a photo or a folder, or use --example")
-    with Output(as_json, out) as output:
-        describe_photos(
-            names,
-            lambda: scenecaps.load(model, device=device, detector=detector, beam_size=beam_size),
-            output,
-            draw,
-        )
+app.command(cls=OptionalAddress)(describe)
+app.command()(relate)
+app.command()(caption)
 
 
-@app.command()
-def relate(
-    graphs: Graphs,
-    photos: Photos = None,
-    top: Annotated[
-        int | None,
-        typer.Option(metavar="K", min=1, help="For benchmarks: only the K best triplets, with no clean-up."),
-    ] = None,
-    all_predicates: Annotated[
-        bool, typer.Option("--all-predicates", help="With --top, let a pair have several predicates.")
-    ] = False,
-    all_interactions: Annotated[
-        bool,
-        typer.Option("--all-interactions", help="For benchmarks: only every person's scored actions."),
-    ] = False,
-    task: Annotated[
-        Literal["predcls", "sgcls", "sgdet"] | None,
-        typer.Option(
-            case_sensitive=False, help="For benchmarks: sgcls predicts the labels too, and sgdet the objects."
-        ),
-    ] = None,
-    detections: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="For sgdet: take the objects from these records."),
-    ] = None,
-    as_json: AsJson = False,
-    out: Out = None,
-    model: Model = None,
-    device: Device = "cpu",
-    detector: DetectorName = None,
-) -> None:
-    """Predict a graph's relations, interactions and attributes, and label the boxes that have no label.
+class _WithFormatList(TyperCommand):
+    """Imports every format only when this command's help is shown."""
 
-    Objects, and whatever has no score, are kept. The rest is predicted afresh.
-    """
-    if top and all_interactions:
-        raise typer.BadParameter("--top and --all-interactions do not go together")
-    if top is None and (all_predicates or (task and not all_interactions)):
-        raise typer.BadParameter(f"{'--task' if task else '--all-predicates'} needs --top")
-    if (detections or detector) and task != "sgdet":
-        raise typer.BadParameter(f"{'--detections' if detections else '--detector'} needs --task sgdet")
-    found = DetectionFile(detections) if detections else None
-    with Output(as_json, out, source=graphs) as output:
-        transform_records(
-            graphs,
-            lambda: scenecaps.load(model, device=device, detector=detector),
-            lambda describer, batch: [
-                describer.relate(
-                    graph,
-                    photos=photos,
-                    top=top,
-                    all_predicates=all_predicates,
-                    all_interactions=all_interactions,
-                    task=task,
-                    detections=found.objects_of(graph) if found else None,
-                )
-                for graph in batch
-            ],
-            output,
-            batch_size=1,
-        )
-        if found:
-            found.warn_of_missing_images()
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from scenecaps.cli.convert import FORMAT_LIST
+
+        self.epilog = FORMAT_LIST
+        super().format_epilog(ctx, formatter)
 
 
-@app.command()
-def caption(
-    graphs: Graphs,
-    photos: Photos = None,
-    as_json: AsJson = False,
-    out: Out = None,
-    model: Model = None,
-    device: Device = "cpu",
-    beam_size: BeamSize = None,
-) -> None:
-    """Graph to caption. No photo is read, unless the model has the global feature."""
-    with Output(as_json, out, source=graphs) as output:
-        transform_records(
-            graphs,
-            lambda: scenecaps.load(model, device=device, beam_size=beam_size),
-            lambda describer, batch: describer.caption_all(batch, photos=photos),
-            output,
-            batch_size=64,
-        )
-
-
-@app.command(epilog=FORMAT_LIST)
+@app.command(cls=_WithFormatList)
 def convert(
     source: Annotated[
         Path, typer.Argument(metavar="SOURCE", help="A file, a data set's folder, or - for standard input.")
@@ -231,6 +101,8 @@ def convert(
     ] = None,
 ) -> None:
     """Data sets and other tools' files, to and from records."""
+    from scenecaps.cli.convert import convert_file
+
     convert_file(
         source,
         source_format,

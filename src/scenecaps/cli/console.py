@@ -4,12 +4,9 @@ import io
 import logging
 import sys
 
+from scenecaps.errors import printable
+
 logger = logging.getLogger("scenecaps")
-
-
-def printable(text: str) -> str:
-    """A label or file name must not break the line or steer the terminal."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 class _Handler(logging.Handler):

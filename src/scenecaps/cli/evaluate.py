@@ -8,7 +8,6 @@ import typer
 
 from scenecaps.cli import console
 from scenecaps.formats.files import STANDARD_INPUT
-from scenecaps.formats.triplet_lists import DICTIONARY_NAME
 
 evaluate = typer.Typer(
     help="Score predictions against the truth.", no_args_is_help=True, rich_markup_mode=None
@@ -39,7 +38,7 @@ def relations(
     dictionary: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help=f"The indices' names, if {DICTIONARY_NAME} is not beside the list."
+            metavar="FILE", help="The indices' names, if VG150's dictionary is not beside the list."
         ),
     ] = None,
     overlap: Annotated[

@@ -11,16 +11,16 @@ from scenecaps.metrics.role_ap import SCENARIOS, RoleScores
 
 def interaction_report(truth: Path, predicted: Path, *, intervals: bool) -> dict[str, Any]:
     pairing = Pairing(placed_records(truth, coco_ids=True), lambda graph: graph)
-    found = {position: graph for position, _, graph in pairing.pair(placed_records(predicted, coco_ids=True))}
-    if not found:
+    pairs = pairing.pair(placed_records(predicted, coco_ids=True))
+    scores = RoleScores(pairing.kept, ((position, graph) for position, _, graph in pairs))
+    if not scores.predicted:
         raise no_match(truth, predicted, pairing)
-    scores = RoleScores(pairing.kept, [found.get(position) for position in range(len(pairing.kept))])
     if not scores.positives:
         raise ScenecapsError(f"{truth}: no person with a box has an action with a role")
 
     missing = Tally("images with no prediction, whose actions count as missed")
     for position, name in enumerate(pairing.names):
-        if position not in found:
+        if position not in scores.predicted:
             missing.add(name)
     unknown = Tally("Predicted actions that the truth lacks, which are not in the mean")
     for name in scores.unknown:

@@ -1,4 +1,4 @@
-"""Where a command's results go: words or records on standard output, or records in a file."""
+"""Where a command's results go: words, records or CSV on standard output, or the last two in a file."""
 
 import logging
 from contextlib import ExitStack
@@ -9,44 +9,79 @@ from typing import Self, TextIO
 import typer
 
 from scenecaps.cli import console
+from scenecaps.cli.options import Format
 from scenecaps.cli.text import in_words
 from scenecaps.errors import ScenecapsError
-from scenecaps.formats.files import replacing
+from scenecaps.formats import spreadsheet
+from scenecaps.formats.files import STANDARD_INPUT, locked, writing_text
 from scenecaps.formats.records import holds_records
 from scenecaps.graph import SceneGraph
 
 logger = logging.getLogger(__name__)
 
 
-class Output:
-    """Leaving the `with` block exits with status 1 if any input failed."""
+class Printer:
+    def __init__(self, format: Format, file: TextIO | None = None) -> None:
+        self._format, self._file, self._started = format, file, False
 
-    def __init__(self, as_json: bool, path: Path | None, source: Path | None = None) -> None:
-        self._as_json, self._path = as_json, path
-        self._overwrites_source = bool(
-            path and source and path.exists() and source.exists() and path.samefile(source)
-        )
+    def write(self, graph: SceneGraph) -> None:
+        if self._format == "json":
+            text = graph.to_json()
+        elif self._format == "csv":
+            text = f"{spreadsheet.HEADER}\n" * (not self._started) + spreadsheet.csv_line(graph)
+        elif graph.error is None:
+            text = "\n" * self._started + in_words(graph)
+        else:
+            return
+        print(text, file=self._file, flush=True)
+        self._started = True
+
+
+def is_stream(path: Path) -> bool:
+    """Standard output, a pipe or a device."""
+    return path == STANDARD_INPUT or (path.exists() and not path.is_file() and not path.is_dir())
+
+
+def refuse_folder(path: Path) -> None:
+    if path.is_dir():
+        raise ScenecapsError(f"{path}: is a folder, and --out takes a file")
+
+
+class Output:
+    """A file is replaced once it is whole. Leaving the `with` block exits with 1 if any input failed."""
+
+    def __init__(self, format: Format, path: Path | None, source: Path) -> None:
+        self._format, self._path = format, path
+        self._overwrites_source = bool(path and path.exists() and source.exists() and path.samefile(source))
         self._stack = ExitStack()
-        self._file: TextIO | None = None
+        shown = not path or (format == "json" and path != STANDARD_INPUT)
+        self._printers = [Printer(format)] if shown else []
         self._results = self._failures = 0
 
     def __enter__(self) -> Self:
-        if self._path:
-            if not self._overwrites_source:
-                _refuse_foreign_file(self._path)
+        if path := self._path:
             with ExitStack() as stack:
-                scratch = stack.enter_context(replacing(self._path))
-                self._file = stack.enter_context(scratch.open("w", encoding="utf-8", newline="\n"))
+                if not is_stream(path):
+                    self._refuse_foreign_file(path)
+                    stack.enter_context(locked(path))
+                file = stack.enter_context(writing_text(path))
+                file.write(spreadsheet.BYTE_ORDER_MARK * (self._format == "csv" and not is_stream(path)))
+                self._printers.append(Printer(self._format or "json", file))
                 self._stack = stack.pop_all()
         return self
 
+    def _refuse_foreign_file(self, path: Path) -> None:
+        refuse_folder(path)
+        if not (path.exists() and path.stat().st_size):
+            return
+        if self._format == "csv" and not spreadsheet.holds_csv(path):
+            raise ScenecapsError(f"{path}: exists and is not scenecaps's CSV, so it is not overwritten")
+        if self._format != "csv" and not (self._overwrites_source or holds_records(path)):
+            raise ScenecapsError(f"{path}: exists and does not hold records, so it is not overwritten")
+
     def write(self, graph: SceneGraph) -> None:
-        if self._file:
-            print(graph.to_json(), file=self._file)
-        if self._as_json:
-            print(graph.to_json(), flush=True)
-        elif not self._file and graph.error is None:
-            print(("\n" if self._results else "") + in_words(graph), flush=True)
+        for printer in self._printers:
+            printer.write(graph)
         self._results += graph.error is None
 
     def fail(self, message: str) -> None:
@@ -70,10 +105,3 @@ class Output:
             )
         if self._failures:
             raise typer.Exit(1)
-
-
-def _refuse_foreign_file(path: Path) -> None:
-    if path.is_dir():
-        raise ScenecapsError(f"{path}: is a folder, and --out takes a file")
-    if path.is_file() and path.stat().st_size and not holds_records(path):
-        raise ScenecapsError(f"{path}: exists and does not hold records, so it is not overwritten")

@@ -2,77 +2,118 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import count
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scenecaps.cli.output import Output
-from scenecaps.drawing import draw
+import typer
+
+from scenecaps.cli import console
+from scenecaps.cli.companions import Companions
+from scenecaps.cli.journal import Journal, photo_key
+from scenecaps.cli.meter import metered
+from scenecaps.cli.options import Format
+from scenecaps.cli.output import Printer, is_stream, refuse_folder
+from scenecaps.cli.walk import photo_paths
 from scenecaps.errors import ScenecapsError
-from scenecaps.formats.files import replacing
-from scenecaps.graph import ImageInfo, SceneGraph
-from scenecaps.perception.photos import SUFFIXES, load_photo
+from scenecaps.formats.files import locked, writing_text
+from scenecaps.graph import SceneGraph
 
 if TYPE_CHECKING:
     from scenecaps.pipeline import Describer
 
 logger = logging.getLogger(__name__)
 
-DRAWING_SUFFIX = ".graph.png"
+Describe = Callable[["Describer", Sequence[str]], Iterator[SceneGraph]]
 
 
-def describe_photos(
-    names: list[str], load: Callable[[], "Describer"], output: Output, drawings: Path | None
-) -> None:
-    if drawings and drawings.exists() and not drawings.is_dir():
-        raise ScenecapsError(f"{drawings}: is a file, and --draw takes a folder")
-    describer = cache(load)  # loaded at the first good photo, so that a wrong name fails at once
-    drawn: set[str] = set()
-    for path in _photo_paths(names, output):
-        try:
-            photo = load_photo(path)
-        except ScenecapsError as error:
-            output.fail(str(error))
-            output.write(SceneGraph(image=ImageInfo(path=path), objects=[], error=str(error)))
-            continue
-        graph = describer().describe(photo)
-        graph.image = ImageInfo(path=path, width=photo.width, height=photo.height)
-        output.write(graph)
-        if drawings:
-            target = drawings / _drawing_name(path, drawn)
-            with replacing(target) as scratch:
-                draw(graph, photo).save(scratch, format="PNG")
-            logger.info("Drew %s", target)
+class PhotoRun:
+    def __init__(self, names: list[str], drawings: Path | None, sidecars: bool) -> None:
+        self._names = names
+        self._done = self._skipped = self._failed = self._other_faults = 0
+        self._paths = photo_paths(names, self._fault)
+        self._companions = Companions(drawings, sidecars, self._paths)
 
+    def run(
+        self, load: Callable[[], "Describer"], describe: Describe, format: Format, out: Path | None
+    ) -> None:
+        """Exits with status 1 if anything failed, or if `out` still holds an error record."""
+        journal = None
+        writers: list[Callable[[SceneGraph], None]] = []
+        with ExitStack() as stack:
+            if out and not is_stream(out):
+                refuse_folder(out)
+                stack.enter_context(locked(out))
+                journal = Journal(out, as_csv=format == "csv")
+            elif out:
+                writers.append(Printer(format or "json", stack.enter_context(writing_text(out))).write)
+            if not out or (format == "json" and journal):
+                writers.append(Printer(format).write)
+            if not self._paths:
+                raise typer.Exit(1)
+            describer = load()
+            if journal:
+                journal.check_model(describer.fingerprint)
+                writers.insert(0, stack.enter_context(journal.appending(self._outdated_errors(journal))))
+                self._catch_up(journal)
+            waiting = [path for key, path in self._paths.items() if not (journal and key in journal.done)]
+            self._skipped = len(self._paths) - len(waiting)
+            if out or list(self._paths.values()) != self._names[:1]:
+                stack.callback(self._summarise)
+            graphs = metered(describe(describer, waiting) if waiting else (), len(waiting))
+            for graph in stack.enter_context(closing(graphs)):  # type: ignore[type-var]
+                self._keep(graph, writers)
+        if journal and journal.failed:
+            first, count = next(iter(journal.failed.values())), len(journal.failed)
+            self._fault(
+                f"{out}: still holds the errors of photos outside this run: {count:,} (first {first})"
+            )
+        if self._failed or self._other_faults:
+            raise typer.Exit(1)
 
-def _photo_paths(names: list[str], output: Output) -> Iterator[str]:
-    for name in names:
-        if not os.path.isdir(name):  # noqa: PTH112  (a Path would take "" for ".")
-            yield name
-        elif found := list(_photos_under(name, output)):
-            yield from found
+    def _keep(self, graph: SceneGraph, writers: list[Callable[[SceneGraph], None]]) -> None:
+        if graph.error is None:
+            self._write_companions(graph)  # first, since a photo with a record is not done again
         else:
-            output.fail(f"{name}: holds no photo")
+            console.error(graph.error)
+        for write in writers:
+            write(graph)
+        self._done += graph.error is None
+        self._failed += graph.error is not None
 
+    def _outdated_errors(self, journal: Journal) -> set[str]:
+        """Those of the photos that are tried again, and of those deleted from a folder of this run."""
+        folders = tuple(
+            photo_key(name).rstrip(os.sep) + os.sep for name in self._names if Path(name).is_dir()
+        )
+        return {
+            key
+            for key, path in journal.failed.items()
+            if key in self._paths or (key.startswith(folders) and not os.path.lexists(path))
+        }
 
-def _photos_under(folder: str, output: Output) -> Iterator[str]:
-    def unreadable(error: OSError) -> None:
-        output.fail(f"{error.filename}: {error.strerror}")
+    def _catch_up(self, journal: Journal) -> None:
+        """An earlier run may have had no --draw or --xmp."""
+        for graph in journal.records() if self._companions else ():
+            if graph.image and photo_key(graph.image.path or "") in self._paths:
+                self._write_companions(graph, only_missing=True)
 
-    for parent, folders, files in os.walk(folder, onerror=unreadable):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(files):
-            if Path(name).suffix.lower() in SUFFIXES and not (
-                name.startswith(".") or name.endswith(DRAWING_SUFFIX)
-            ):
-                yield os.path.join(parent, name)  # noqa: PTH118  (a Path would respell what the user typed)
+    def _write_companions(self, graph: SceneGraph, *, only_missing: bool = False) -> None:
+        assert graph.image and graph.image.path
+        try:
+            self._companions.write(graph, graph.image.path, only_missing=only_missing)
+        except ScenecapsError as error:
+            self._fault(str(error))
 
+    def _fault(self, message: str) -> None:
+        console.error(message)
+        self._other_faults += 1
 
-def _drawing_name(photo: str, taken: set[str]) -> str:
-    stem = os.fsencode(Path(photo).stem)[:200].decode(errors="ignore") or "photo"  # names end at 255 bytes
-    candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    free = next(name for name in candidates if name.casefold() not in taken)
-    taken.add(free.casefold())
-    return free + DRAWING_SUFFIX
+    def _summarise(self) -> None:
+        counts = f"{self._done:,} done, {self._skipped:,} skipped, {self._failed:,} failed"
+        if left := len(self._paths) - self._done - self._skipped - self._failed:
+            counts += f", {left:,} not reached"
+        if self._companions.sidecars_left_alone:
+            counts += f"; {self._companions.sidecars_left_alone:,} had a sidecar already"
+        logger.info(counts)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from scenecaps.cli.output import Output
 from scenecaps.errors import ModelError, ScenecapsError
 from scenecaps.formats.records import scan_records
 from scenecaps.graph import SceneGraph
+from scenecaps.threads import batched
 
 if TYPE_CHECKING:
     from scenecaps.pipeline import Describer
@@ -45,6 +45,5 @@ def transform_records(
         else:
             output.fail(str(first))
 
-    records = scan_records(path)
-    while batch := list(islice(records, batch_size)):
+    for batch in batched(scan_records(path), batch_size):
         process(batch)

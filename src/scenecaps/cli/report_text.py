@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scenecaps.cli.console import printable
+from scenecaps.errors import printable
 from scenecaps.metrics.matching import CUTOFFS
 
 _METRICS = ("R", "mR", "zR", "ng-R", "ng-mR", "ng-zR")

@@ -1,7 +1,7 @@
 """A record in words."""
 
-from scenecaps.cli.console import printable
-from scenecaps.graph import SceneGraph, SceneObject, display_names
+from scenecaps.errors import printable
+from scenecaps.graph import SceneGraph, SceneObject, display_names, triplet_words
 
 MAX_OBJECTS_SHOWN = 20
 
@@ -13,7 +13,7 @@ def in_words(graph: SceneGraph) -> str:
     lines = [graph.caption.text, ""] if graph.caption else []
 
     relations = graph.ranked_relations()
-    phrases = [f"{names[edge.subject]} → {edge.predicate} → {names[edge.object]}" for edge in relations]
+    phrases = [" → ".join(words) for words in triplet_words(graph)]
     width = max(map(len, phrases), default=0)
     lines += [
         f"{phrase:<{width}}  {_score(edge.score)}".rstrip()

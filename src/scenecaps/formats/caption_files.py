@@ -8,17 +8,18 @@ from scenecaps.errors import ScenecapsError
 from scenecaps.formats.caption_results import graph_of_result
 from scenecaps.formats.coco import coco_graphs
 from scenecaps.formats.files import expecting, open_text
+from scenecaps.formats.json_stream import json_values
 from scenecaps.formats.karpathy import karpathy_graphs
-from scenecaps.formats.records import json_values
 from scenecaps.graph import ImageInfo, SceneGraph
 
+MAX_DOCUMENT = 500_000_000  # characters; COCO's and Karpathy's files are one value each
 _RECORD_FIELDS = SceneGraph.model_fields.keys()
 
 
 def scan_captions(path: Path) -> Iterator[tuple[str, SceneGraph]]:
     """Each image's place in the file, and its graph."""
     with open_text(path) as text:
-        for position, value in json_values(text):
+        for position, value in json_values(text, MAX_DOCUMENT):
             place = f"{path}, {position}"
             if isinstance(value, ScenecapsError):
                 raise ScenecapsError(f"{place}: {value}")

@@ -3,6 +3,8 @@
 import gzip
 import io
 import json
+import os
+import shutil
 import sys
 import zlib
 from collections.abc import Iterator
@@ -76,16 +78,37 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path  # a pipe or /dev/null is written to, never replaced
         return
     target = path.resolve()
-    scratch = target.with_name(f".{target.name[:40]}.partial")
+    scratch = target.with_name(f".{target.name[:40]}.{os.getpid()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
+            if target.exists():
+                shutil.copymode(target, scratch)
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise ScenecapsError(f"{path}: cannot be written: {explain(error)}") from error
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other scenecaps commands from writing this file. The lock ends with its process."""
+    from filelock import FileLock, Timeout
+
+    target = path.resolve()
+    lock = FileLock(target.with_name(f".{target.name[:200]}.lock"), blocking=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise ScenecapsError(f"{path}: another scenecaps command is writing it") from error
+    except OSError as error:
+        raise ScenecapsError(f"{path}: cannot be written: {explain(error)}") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager

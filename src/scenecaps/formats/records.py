@@ -1,25 +1,21 @@
 """scenecaps's own records: JSON Lines, one record, or a JSON list of them."""
 
-import json
 import logging
-import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
-from scenecaps.errors import ScenecapsError, explain
-from scenecaps.formats.files import explain_json, open_text, writing_text
+from scenecaps.errors import ScenecapsError
+from scenecaps.formats.files import open_text, writing_text
+from scenecaps.formats.json_stream import json_values
 from scenecaps.graph import SceneGraph
 
 logger = logging.getLogger(__name__)
-_NOT_BLANK = re.compile(r"\S")
 
 
 def read_records(path: str | PathLike[str]) -> Iterator[SceneGraph]:
@@ -70,52 +66,6 @@ def scan_records(path: Path) -> Generator[tuple[str, SceneGraph | ScenecapsError
             yield place, graph
     if empty:
         raise ScenecapsError(f"{path}: holds no record")
-
-
-def json_values(text: Iterable[str]) -> Iterator[tuple[str, Any]]:
-    """Each line, document or item of a list, with its position. A bad one is a ScenecapsError."""
-    lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
-    head = list(islice(lines, 2))
-    if not head:
-        return
-    # Looking at two lines lets a file go on after a damaged first record.
-    if not head[0][1].lstrip().startswith("[") and any(_is_whole_record(line) for _, line in head):
-        for number, line in chain(head, lines):
-            yield f"line {number}", _parse_line(line)
-    else:
-        yield from _document_values(list(chain(head, lines)))
-
-
-def _parse_line(line: str) -> Any:
-    try:
-        return json.loads(line.rstrip())
-    except json.JSONDecodeError as error:
-        return ScenecapsError(explain_json(error))
-    except (RecursionError, ValueError) as error:
-        return ScenecapsError(explain(error))
-
-
-def _is_whole_record(line: str) -> bool:
-    value = _parse_line(line)
-    return isinstance(value, dict) and ("objects" in value or "error" in value)
-
-
-def _document_values(lines: list[tuple[int, str]]) -> Iterator[tuple[str, Any]]:
-    """Indented records or lists of them, one after another."""
-    document = "".join(line for _, line in lines).rstrip()
-    decoder, end, records = json.JSONDecoder(), 0, 0
-    while start := _NOT_BLANK.search(document, end):
-        try:
-            value, end = decoder.raw_decode(document, start.start())
-        except json.JSONDecodeError as error:
-            yield f"line {lines[error.lineno - 1][0]}", ScenecapsError(explain_json(error))
-            return
-        except (RecursionError, ValueError) as error:
-            yield f"record {records + 1}", ScenecapsError(explain(error))
-            return
-        for record in value if isinstance(value, list) else [value]:
-            records += 1
-            yield f"record {records}", record
 
 
 def _misspelt_fields(graph: SceneGraph) -> Iterator[tuple[str, str]]:

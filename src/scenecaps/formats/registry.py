@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scenecaps.errors import ScenecapsError
-from scenecaps.formats import caption_results, dot, gqa, records, sgbench, sgg_benchmark
+from scenecaps.formats import caption_results, dot, gqa, records, sgbench, sgg_benchmark, spreadsheet
 from scenecaps.formats.coco_lines import read_coco_lines
 from scenecaps.formats.coco_results import read_coco_results
 from scenecaps.formats.custom_prediction import read_custom_prediction
@@ -111,6 +111,7 @@ WRITERS = {
         caption_results.write_caption_results,
         caption_results.holds_caption_results,
     ),
+    "csv": Writer("path, caption and triplets", spreadsheet.write_csv, spreadsheet.holds_csv),
     "dot": Writer("Graphviz, one digraph an image", dot.write_dot, dot.holds_dot),
 }
 _OTHER_SPELLINGS = {

@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
-from scenecaps.model_folder import Settings
+from scenecaps.model_folder import Label, Settings
 from scenecaps.relations.settings import Encoders
 
 Verb = tuple[str, str | None]  # its words, and the role of its object
@@ -18,7 +18,7 @@ class Output(Settings):
     min_person_score: float = Field(default=0.5, ge=0, le=1)
     min_score: float = Field(default=0.5, ge=0, le=1)
     min_attribute_score: float = Field(default=0.7, ge=0, le=1)
-    hidden_attributes: list[str] = []  # actions that say nothing without their object
+    hidden_attributes: list[Label] = []  # actions that say nothing without their object
     # Whether CAPSGG's relation stays beside an interaction of the same two objects, as in the paper's union.
     keep_relations: bool = True
 

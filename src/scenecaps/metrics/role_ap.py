@@ -1,7 +1,7 @@
 """V-COCO's role AP in both scenarios, and the F1 of interaction edges."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,21 +49,25 @@ class _Detection(NamedTuple):
 
 
 class RoleScores(Resampled):
-    """In percent. An image without a prediction is `None`."""
+    """In percent. Each prediction comes with its image's position in `truth`, and is not kept."""
 
-    def __init__(self, truth: Sequence[SceneGraph], predicted: Sequence[SceneGraph | None]) -> None:
+    def __init__(self, truth: Sequence[SceneGraph], predicted: Iterable[tuple[int, SceneGraph]]) -> None:
         self.images = len(truth)
         self.positives: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(self.images))
         self._edges = np.zeros((self.images, 3))  # right, predicted, true
         found: dict[str, list[_Detection]] = defaultdict(list)
-        for image, (true, graph) in enumerate(zip(truth, predicted, strict=True)):
-            for name, detection in self._match(image, true, graph):
+        self.predicted: set[int] = set()
+        for image, graph in predicted:
+            self.predicted.add(image)
+            for name, detection in self._match(image, truth[image], graph):
                 found[name].append(detection)
+        for image in set(range(self.images)) - self.predicted:
+            list(self._match(image, truth[image], None))  # its true actions count as missed
         self.positives = dict(sorted(self.positives.items()))
         self.unknown = sorted(found.keys() - self.positives.keys())
         self._ranked = {}
         for name in self.positives:
-            ranked = sorted(found[name], key=lambda detection: -detection.score)
+            ranked = sorted(found[name], key=lambda detection: (-detection.score, detection.image))
             right = np.array([detection.right for detection in ranked]).reshape(-1, len(SCENARIOS))
             self._ranked[name] = np.array([detection.image for detection in ranked], dtype=np.intp), right
 

@@ -1,33 +1,57 @@
 """Visual features: one pass of a frozen vision Transformer a photo, pooled for any box."""
 
 import math
+from collections.abc import Callable, Sequence
 
 import torch
 from PIL import Image
 from torch import Tensor
 
 from scenecaps.perception import hub
+from scenecaps.perception.networks import Network, load_network, run_by_size
 
 PATCHES = 336  # 16 x 21 for a 3:4 photo
+DINO_PATCH = 14
+Grids = Callable[[str], Tensor]
+"""A photo's patch features, by the name of the visual encoder. A model asks only when it needs them."""
 
 
 class VisualEncoder:
-    def __init__(self, name: str, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
-        model, self._processor = hub.load_pretrained(name, "AutoModel", "AutoImageProcessor")
-        self._model = model.to(device, dtype)
-        self._device = device
+    def __init__(self, name: str, device: torch.device, *, rounded: bool = True) -> None:
+        if name == hub.VISUAL_ENCODER:
+            self._network, self._patch = load_network(name, device, rounded=rounded), DINO_PATCH
+        else:
+            self._network, self._patch = _any_transformer(name, device)
+
+    def encode_all(self, photos: Sequence[Image.Image]) -> list[Tensor]:
+        """Each photo's grid of patch features, [rows, columns, channels], on the CPU."""
+        aspects = (min(max(photo.width / photo.height, 1 / 6), 6) for photo in photos)
+        shapes = [(round(math.sqrt(PATCHES / one)), round(math.sqrt(PATCHES * one))) for one in aspects]
+        resized = [
+            photo.resize(
+                (columns * self._patch, rows * self._patch), Image.Resampling.BICUBIC, reducing_gap=3
+            )
+            for photo, (rows, columns) in zip(photos, shapes, strict=True)
+        ]
+        return [
+            tokens[-rows * columns :].unflatten(0, (rows, columns))  # the special tokens come first
+            for (tokens,), (rows, columns) in zip(run_by_size(self._network, resized), shapes, strict=True)
+        ]
+
+
+def _any_transformer(name: str, device: torch.device) -> tuple[Network, int]:
+    """The network and the side of its patches."""
+    model, processor = hub.load_pretrained(name, "AutoModel", "AutoImageProcessor")
+    model.to(device)
 
     @torch.no_grad()
-    def encode(self, photo: Image.Image) -> Tensor:
-        """The grid of patch features, [rows, columns, channels], on the CPU."""
-        aspect = min(max(photo.width / photo.height, 1 / 6), 6)
-        rows, columns = round(math.sqrt(PATCHES / aspect)), round(math.sqrt(PATCHES * aspect))
-        patch = self._model.config.patch_size
-        resized = photo.resize((columns * patch, rows * patch), Image.Resampling.BICUBIC, reducing_gap=3)
-        inputs = self._processor(images=resized, do_resize=False, do_center_crop=False, return_tensors="pt")
-        pixels = inputs.pixel_values.to(self._device, self._model.dtype)
-        tokens = self._model(pixel_values=pixels).last_hidden_state[0]  # [special + patches, channels]
-        return tokens[-rows * columns :].unflatten(0, (rows, columns)).float().cpu()
+    def run(pixels: Tensor) -> list[Tensor]:
+        inputs = processor(
+            images=list(pixels.numpy()), do_resize=False, do_center_crop=False, return_tensors="pt"
+        )
+        return [model(pixel_values=inputs.pixel_values.to(device)).last_hidden_state.cpu()]
+
+    return run, model.config.patch_size
 
 
 def pool_boxes(grid: Tensor, boxes: Tensor) -> Tensor:

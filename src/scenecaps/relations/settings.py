@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from scenecaps.model_folder import Settings
+from scenecaps.model_folder import Label, Settings
 from scenecaps.perception import hub
 
 Task = Literal["predcls", "sgcls", "sgdet"]
@@ -57,10 +57,10 @@ class Output(Settings):
     seen_factor: float = Field(default=1.0, gt=0, le=1)
     min_score: float = Field(default=0.3, ge=0, le=1)
     # The words shown for a predicate. An empty string hides it.
-    wording: dict[str, str] = {}
+    wording: dict[Label, Label] = {}
     # Predicates, as shown, that need touching boxes, and that an object takes from one subject only.
-    needs_contact: list[str] = []
-    one_subject: list[str] = []
+    needs_contact: list[Label] = []
+    one_subject: list[Label] = []
 
 
 class Protocol(Settings):

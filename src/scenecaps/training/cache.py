@@ -1,7 +1,6 @@
 """What frozen models compute for training, kept on disk so that it is computed once."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,6 +9,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from scenecaps.cache_folder import cache_folder
 from scenecaps.errors import ScenecapsError, explain
 from scenecaps.formats.files import replacing
 from scenecaps.formats.records import read_records, write_records
@@ -17,16 +17,13 @@ from scenecaps.graph import ImageInfo, SceneGraph
 from scenecaps.graph_models import SELECTION_VERSION, GraphModels
 from scenecaps.model_folder import digest
 from scenecaps.perception import detector, features, hub
-from scenecaps.perception.photos import load_photo
-from scenecaps.perception.precision import has_bf16
+from scenecaps.perception.networks import COMPILED_VERSION
+from scenecaps.perception.photos import open_photo
+from scenecaps.quality import QUALITIES, Quality
 from scenecaps.training.progress import track
 
 GRAPHS_A_FILE, GRAPHS_AT_ONCE = 2000, 100
-
-
-def cache_folder() -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("SCENECAPS_CACHE") or home / "scenecaps")
+FOR_TRAINING = Quality(480, rounded=False)
 
 
 def _content_hash(photo: Path) -> str:
@@ -39,21 +36,22 @@ def _content_hash(photo: Path) -> str:
 class DetectionCache:
     """One record of the default detector's proposals a photo, named by the photo's content."""
 
-    def __init__(self, device: torch.device) -> None:
-        self._device = device
-        settings = [hub.DETECTOR, detector.SHORT_SIDE, detector.PROPOSAL_SCORE, detector.MAX_PROPOSALS]
+    def __init__(self, device: torch.device, quality: Quality = FOR_TRAINING) -> None:
+        self._device, self._quality = device, quality
+        settings = [hub.DETECTOR, self._quality.short_side, detector.PROPOSAL_SCORE, detector.MAX_PROPOSALS]
+        settings += [COMPILED_VERSION] * self._quality.rounded
         self._folder = cache_folder() / "detections" / digest(settings)[:16]
 
     @cached_property
     def _detector(self) -> detector.Detector:
-        return detector.TransformersDetector(hub.DETECTOR, self._device)
+        return detector.Detr(self._device, self._quality)
 
     def record(self, photo: Path) -> SceneGraph:
         file = self._folder / f"{_content_hash(photo)}.json"
         if not file.exists():
-            image = load_photo(photo)
+            image = open_photo(photo, self._quality.short_side)
             found = SceneGraph(
-                image=ImageInfo(width=image.width, height=image.height),
+                image=ImageInfo(width=image.size[0], height=image.size[1]),
                 objects=detector.proposals(self._detector, image),
             )
             with replacing(file) as scratch:
@@ -71,15 +69,14 @@ class FeatureCache:
 
     @cached_property
     def _encoder(self) -> features.VisualEncoder:
-        # bf16 is over twice as fast, and its features have a cosine of 0.999 or more with float32's.
-        dtype = torch.bfloat16 if has_bf16(self._device) else torch.float32
-        return features.VisualEncoder(self._name, self._device, dtype)
+        return features.VisualEncoder(self._name, self._device)
 
     def fill(self, photos: Sequence[Path]) -> None:
         for photo in track(photos, "Visual features"):
             file = self._files[photo] = self._folder / f"{_content_hash(photo)}.safetensors"
             if not file.exists():
-                grid = self._encoder.encode(load_photo(photo)).half()
+                image = open_photo(photo, QUALITIES["balanced"].short_side).image
+                grid = self._encoder.encode_all([image])[0].half()
                 with replacing(file) as scratch:
                     scratch.write_bytes(safetensors.torch.save({"grid": grid}))
 

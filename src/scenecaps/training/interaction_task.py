@@ -168,6 +168,6 @@ class InteractionTask:
                     graph
                 )
                 predicted.append(graph)
-            scores = RoleScores(truth, predicted).scores()
+            scores = RoleScores(truth, enumerate(predicted)).scores()
             figures |= {name: value for name, value in scores.items() if name.startswith(names)}
         return figures

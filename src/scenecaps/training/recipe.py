@@ -14,7 +14,7 @@ from scenecaps.formats.files import open_text
 from scenecaps.formats.registry import READERS, format_name
 from scenecaps.graph_models import GraphPart
 from scenecaps.interactions import settings as interactions
-from scenecaps.model_folder import PARTS, Settings
+from scenecaps.model_folder import PARTS, Label, Settings
 from scenecaps.relations import settings as relations
 from scenecaps.relations.losses import LossSettings
 
@@ -145,7 +145,7 @@ class AttributeSampling(Settings):
     """Which attributes are learned."""
 
     min_count: PositiveInt = 5
-    only: list[str] = []
+    only: list[Label] = []
 
 
 class AttributeRecipe(_Recipe):

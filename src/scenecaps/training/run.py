@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from scenecaps import model_folder
@@ -42,8 +41,7 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     except OSError as error:
         raise ScenecapsError(f"{out}: cannot be written: {explain(error)}") from error
 
-    device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
-    device = device or torch.device("cpu")
+    device = model_folder.resolve_device("auto")
     accelerator = Accelerator(
         cpu=device.type == "cpu",  # CPU processes join up only when this is said
         mixed_precision="bf16" if recipe.training.bf16 and has_bf16(device) else "no",

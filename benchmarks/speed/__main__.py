@@ -1,0 +1,65 @@
+"""python -m benchmarks.speed --data DATA: `describe` beside Transformers' object-detection pipeline."""
+
+import platform
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Annotated
+
+import torch
+import typer
+
+from benchmarks.scoring import Data, Ids, Model, caption_scores, photo_of, true_captions
+from benchmarks.speed.box_ap import box_ap
+from benchmarks.speed.commands import command_figures
+from benchmarks.speed.rows import PEER, measure
+from scenecaps.perception.precision import has_bf16
+from scenecaps.quality import QUALITIES
+
+STAGES = ("decoding", "detector", "features", "graph", "caption")
+
+
+def main(
+    data: Data,
+    photos: Ids = "photos/val.txt",
+    limit: Annotated[int | None, typer.Option(help="Take only the first photos of the list.")] = None,
+    rows: Annotated[str, typer.Option(help="Qualities, and `peer`.")] = ",".join(["peer", *QUALITIES]),
+    library: Annotated[int, typer.Option(help="Photos in the folder run; 0 skips the commands.")] = 3000,
+    device: str = "cpu",
+    model: Model = None,
+) -> None:
+    truth = dict(list(true_captions(data, photos).items())[:limit])
+    files = [photo_of(data, key) for key in truth]
+    print(f"{photos}, {len(files)} photos; {_hardware(device)}\n")
+    print(f"| | s a photo | times the peer's speed | box AP | CIDEr | peak MB | % {', '.join(STAGES)} |")
+    print("| --- " * 7 + "|")
+    peer = None
+    for name in (PEER if name == "peer" else name for name in rows.split(",") if name):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            row = process.submit(measure, name, files, device, model).result()
+        peer = row.seconds if name == PEER else peer
+        captions = dict(zip(truth, row.captions, strict=False))
+        cells = [
+            f"{row.seconds:.3f}",
+            f"{peer / row.seconds:.1f}" if peer else "",
+            f"{box_ap(list(truth.values()), row.detections):.1f}",
+            f"{caption_scores(truth, captions).scores()['CIDEr']:.1f}" if captions else "",
+            f"{row.megabytes:,.0f}",
+            ", ".join(f"{100 * row.stages[stage] / row.stages.total():.0f}" for stage in STAGES if captions),
+        ]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    options = ["--device", device, *(["--model", model] if model else [])]
+    for line in command_figures(files, library, options) if library else ():
+        print(line, flush=True)
+
+
+def _hardware(device: str) -> str:
+    info = Path("/proc/cpuinfo")
+    name = info.read_text().partition("model name\t: ")[2].partition("\n")[0] if info.exists() else ""
+    bf16 = "with" if has_bf16(torch.device("cpu")) else "without"
+    gpu = f"{torch.cuda.get_device_name()}, " if device == "cuda" else ""
+    return f"{gpu}{torch.get_num_threads()} threads of {name or platform.machine()}, {bf16} bf16"
+
+
+if __name__ == "__main__":
+    typer.run(main)

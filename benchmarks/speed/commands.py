@@ -1,0 +1,62 @@
+"""The commands as a user runs them: start-up, `caption`, and a whole library."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+COMMAND = [sys.executable, "-m", "scenecaps"]
+GRAPHS = 4000
+
+
+def seconds_of(*arguments: object, runs: int = 3) -> float:
+    """The median."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return sorted(times)[runs // 2]
+
+
+def command_figures(photos: Sequence[Path], library: int, options: Sequence[object]) -> Iterator[str]:
+    yield f"--help: {seconds_of('--help'):.2f} s"
+    yield f"first caption: {seconds_of('describe', '--example', *options):.1f} s, start to exit"
+    with TemporaryDirectory() as name:
+        folder, records = Path(name), Path(name, "records.jsonl")
+        for number, photo in enumerate(islice(cycle(photos), library)):
+            (folder / f"{number:06}.jpg").symlink_to(photo.resolve())
+        yield from _library(folder, records, library, options)
+        lines = records.read_text(encoding="utf-8").splitlines(keepends=True)
+        times = []
+        for count in (1, GRAPHS):
+            records.write_text("".join(islice(cycle(lines), count)), encoding="utf-8")
+            times.append(seconds_of("caption", records, "--json", *options, runs=1))
+    yield f"caption: {GRAPHS / (times[1] - times[0]):.0f} graphs a second, after {times[0]:.1f} s to start"
+
+
+def _library(folder: Path, records: Path, photos: int, options: Sequence[object]) -> Iterator[str]:
+    marks, peak, done, start = [photos // 10, photos // 2, photos], 0, 0, time.perf_counter()
+    records.touch()
+    command = [*COMMAND, "describe", folder, "--out", records, *options]
+    with (
+        psutil.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as process,
+        records.open("rb") as lines,
+    ):
+        while marks:
+            ended = process.poll() is not None
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            done += lines.read().count(b"\n")
+            if done >= marks[0]:
+                seconds = time.perf_counter() - start
+                yield f"folder, {marks.pop(0):,} photos: {seconds:.0f} s, peak {peak / 1e6:,.0f} MB"
+            elif ended:
+                raise RuntimeError(f"describe ended after {done} photos")
+            time.sleep(0.1)

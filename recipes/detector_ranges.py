@@ -1,0 +1,51 @@
+"""python recipes/detector_ranges.py PHOTO...: write the ranges of the detector's 8-bit tensors.
+
+The shipped ranges come from 20 full-size COCO training photos.
+"""
+
+import os
+import sys
+
+import numpy as np
+import onnx
+
+from scenecaps.formats.files import write_json
+from scenecaps.perception import hub
+from scenecaps.perception.export import RANGES, exported
+from scenecaps.perception.photos import load_photo
+from scenecaps.perception.quantisation import backbone_tensors
+from scenecaps.quality import QUALITIES
+
+VALUES_A_PHOTO = 20_000
+SHARES = (1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)
+
+
+def best_range(values: np.ndarray) -> list[float]:
+    """Clipping the rare extremes leaves finer steps for the rest; take the least squared error."""
+
+    def error(limits: tuple[float, float]) -> float:
+        step = (limits[1] - limits[0]) / 255
+        return np.square(np.rint(values.clip(*limits) / step) * step - values).mean()
+
+    candidates = [(min(values.min(), 0) * share, values.max() * share) for share in SHARES]
+    return [float(f"{limit:.5g}") for limit in min(candidates, key=error)]
+
+
+def main(photos: list[str]) -> None:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    model, rng = exported(hub.DETECTOR), np.random.default_rng(0)
+    names = backbone_tensors(model.graph)
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    samples = []
+    for photo in map(load_photo, photos):
+        pixels = np.asarray(photo.resize(QUALITIES["balanced"].detector_size(photo.size)))[None]
+        tensors = session.run(names, {"pixels": pixels})
+        samples.append([rng.choice(tensor.ravel(), VALUES_A_PHOTO) for tensor in tensors])
+    write_json([best_range(np.concatenate(values)) for values in zip(*samples, strict=True)], RANGES)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

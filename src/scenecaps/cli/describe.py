@@ -1,0 +1,78 @@
+"""The `describe` command and its options."""
+
+import re
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+import scenecaps
+from scenecaps.cli import options
+from scenecaps.errors import ScenecapsError
+
+EXAMPLE = Path(scenecaps.__file__).parent / "example" / "coffee.jpg"
+_RAY_ADDRESS = re.compile(r"auto|local|ray://.+|[^/\\]+:\d+")
+
+
+class OptionalAddress(TyperCommand):
+    """Lets --ray stand alone, also in front of a photo's name. Typer has no optional values."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        pairs = zip(args, [*args[1:], ""], strict=False)
+        bare = (one == "--ray" and not _RAY_ADDRESS.fullmatch(following) for one, following in pairs)
+        return super().parse_args(
+            ctx, ["--ray=local" if no else one for one, no in zip(args, bare, strict=True)]
+        )
+
+
+def describe(
+    photos: Annotated[list[str] | None, typer.Argument(metavar="PHOTO|FOLDER...", show_default=False)] = None,
+    example: Annotated[bool, typer.Option("--example", help="Describe a bundled photo.")] = False,
+    draw: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Write a picture of each photo's boxes and graph here."),
+    ] = None,
+    xmp: Annotated[
+        bool, typer.Option("--xmp", help="Write the caption and keywords to a sidecar beside each photo.")
+    ] = False,
+    as_json: options.AsJson = False,
+    format_name: options.FormatName = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write the results here. The same command carries on a stopped run."
+        ),
+    ] = None,
+    quality: options.Quality = "balanced",
+    model: options.Model = None,
+    device: options.Device = "auto",
+    detector: options.DetectorName = None,
+    beam_size: options.BeamSize = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="[ADDRESS]", help="Run on a local Ray, or on the cluster at HOST:PORT or auto."),
+    ] = None,
+) -> None:
+    """Photo to scene graph and caption."""
+    from scenecaps.cli.photos import Describe, PhotoRun
+
+    names = [*([str(EXAMPLE)] if example else []), *(photos or [])]
+    if not names:
+        raise typer.BadParameter("name a photo or a folder, or use --example")
+    if example and xmp:
+        raise typer.BadParameter("--xmp would write into the installed package; leave out --example")
+    format = options.format_of(as_json, format_name)
+    chosen: dict[str, Any] = {"model": model, "device": device, "detector": detector}
+    chosen |= {"beam_size": beam_size, "quality": quality}
+    describe_all: Describe = lambda describer, paths: describer.describe_all(paths)  # noqa: E731
+    load = partial(scenecaps.load, **chosen)
+    if ray:
+        if not (find_spec("ray") and find_spec("pyarrow")):
+            raise ScenecapsError('--ray needs the "ray" extra: run pip install ".[ray]" in the repository')
+        from scenecaps.cluster import describe_on_ray
+
+        describe_all, load = partial(describe_on_ray, ray, chosen), partial(load, device="cpu")
+    PhotoRun(names, draw, xmp).run(load, describe_all, format, out)

@@ -1,0 +1,103 @@
+"""The `relate` and `caption` commands and their options."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import scenecaps
+from scenecaps.cli import options
+
+
+def relate(
+    graphs: options.Graphs,
+    photos: options.Photos = None,
+    top: Annotated[
+        int | None,
+        typer.Option(metavar="K", min=1, help="For benchmarks: only the K best triplets, with no clean-up."),
+    ] = None,
+    all_predicates: Annotated[
+        bool, typer.Option("--all-predicates", help="With --top, let a pair have several predicates.")
+    ] = False,
+    all_interactions: Annotated[
+        bool,
+        typer.Option("--all-interactions", help="For benchmarks: only every person's scored actions."),
+    ] = False,
+    task: Annotated[
+        Literal["predcls", "sgcls", "sgdet"] | None,
+        typer.Option(
+            case_sensitive=False, help="For benchmarks: sgcls predicts the labels too, and sgdet the objects."
+        ),
+    ] = None,
+    detections: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For sgdet: take the objects from these records."),
+    ] = None,
+    as_json: options.AsJson = False,
+    format_name: options.FormatName = None,
+    out: options.Out = None,
+    model: options.Model = None,
+    device: options.Device = "auto",
+    detector: options.DetectorName = None,
+    quality: options.Quality = "balanced",
+) -> None:
+    """Predict a graph's relations, interactions and attributes, and label the boxes that have no label.
+
+    Objects, and whatever has no score, are kept. The rest is predicted afresh.
+    """
+    from scenecaps.cli.output import Output
+    from scenecaps.cli.records import transform_records
+    from scenecaps.formats.detections import DetectionFile
+
+    if top and all_interactions:
+        raise typer.BadParameter("--top and --all-interactions do not go together")
+    if top is None and (all_predicates or (task and not all_interactions)):
+        raise typer.BadParameter(f"{'--task' if task else '--all-predicates'} needs --top")
+    if (detections or detector) and task != "sgdet":
+        raise typer.BadParameter(f"{'--detections' if detections else '--detector'} needs --task sgdet")
+    found = DetectionFile(detections) if detections else None
+    with Output(options.format_of(as_json, format_name), out, graphs) as output:
+        transform_records(
+            graphs,
+            lambda: scenecaps.load(model, device=device, detector=detector, quality=quality),
+            lambda describer, batch: [
+                describer.relate(
+                    graph,
+                    photos=photos,
+                    top=top,
+                    all_predicates=all_predicates,
+                    all_interactions=all_interactions,
+                    task=task,
+                    detections=found.objects_of(graph) if found else None,
+                )
+                for graph in batch
+            ],
+            output,
+            batch_size=1,
+        )
+        if found:
+            found.warn_of_missing_images()
+
+
+def caption(
+    graphs: options.Graphs,
+    photos: options.Photos = None,
+    as_json: options.AsJson = False,
+    format_name: options.FormatName = None,
+    out: options.Out = None,
+    model: options.Model = None,
+    device: options.Device = "auto",
+    beam_size: options.BeamSize = None,
+) -> None:
+    """Graph to caption. No photo is read, unless the model has the global feature."""
+    from scenecaps.cli.output import Output
+    from scenecaps.cli.records import transform_records
+
+    with Output(options.format_of(as_json, format_name), out, graphs) as output:
+        transform_records(
+            graphs,
+            lambda: scenecaps.load(model, device=device, beam_size=beam_size),
+            lambda describer, batch: describer.caption_all(batch, photos=photos),
+            output,
+            batch_size=64,
+        )

@@ -1,0 +1,59 @@
+"""The options that several commands have."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from scenecaps.quality import QualityName
+
+Format = Literal["json", "csv"] | None  # None is words for a person
+
+Graphs = Annotated[
+    Path,
+    typer.Argument(metavar="GRAPHS", help="A file of records (JSON or JSON Lines), or - for standard input."),
+]
+Photos = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", exists=True, file_okay=False, help="Where relative photo paths start."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print records, one a line.")]
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write records to this file.")]
+Model = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="A trained model; parts that it lacks come from the shipped one."),
+]
+Device = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME", help="A PyTorch device, such as cpu, cuda or mps; auto takes a GPU if there is one."
+    ),
+]
+DetectorName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|FOLDER", help="Another Transformers object detector than facebook/detr-resnet-50."
+    ),
+]
+BeamSize = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, max=50, help="Captions that the search keeps; 1 is greedy search."),
+]
+Quality = Annotated[
+    QualityName,
+    typer.Option(
+        case_sensitive=False, help="Speed against accuracy; best runs the detector at its full size."
+    ),
+]
+FormatName = Annotated[
+    Literal["text", "json", "csv"] | None,
+    typer.Option(
+        "--format", case_sensitive=False, help="csv gives path, caption and triplets for a spreadsheet."
+    ),
+]
+
+
+def format_of(as_json: bool, name: Literal["text", "json", "csv"] | None) -> Format:
+    if as_json and name not in (None, "json"):
+        raise typer.BadParameter(f"--json and --format {name} do not go together")
+    return "json" if as_json else None if name == "text" else name

@@ -1,0 +1,57 @@
+"""CSV for a spreadsheet: a line a photo, whose cells are never taken for formulas."""
+
+import csv
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+from scenecaps.errors import printable
+from scenecaps.formats.files import STANDARD_INPUT, open_text, writing_text
+from scenecaps.graph import SceneGraph, triplet_words
+
+COLUMNS = ("path", "caption", "triplets", "model", "error")
+HEADER = ",".join(COLUMNS)
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads a file in the local code page
+_NEEDS_MARK = ("=", "+", "-", "@", "'", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def csv_line(graph: SceneGraph) -> str:
+    name = graph.image and (graph.image.path or graph.image.id)
+    triplets = "; ".join(" ".join(words) for words in triplet_words(graph))
+    # The letter keeps a fingerprint such as 12345e67 from being read as a number.
+    cells = (
+        name,
+        graph.caption and graph.caption.text,
+        triplets,
+        graph.model and f"m{graph.model}",
+        graph.error,
+    )
+    texts = (printable(cell or "") for cell in cells)
+    line = io.StringIO()
+    writer = csv.writer(line, lineterminator="", quoting=csv.QUOTE_ALL)
+    writer.writerow(f"'{text}" if text.lstrip().startswith(_NEEDS_MARK) else text for text in texts)
+    return line.getvalue()
+
+
+def path_model_and_error(line: str) -> tuple[str, str, str]:
+    """Of a line that `csv_line` wrote. Any other raises ValueError."""
+    try:
+        path, _, _, model, error = (cell.removeprefix("'") for cell in next(csv.reader([line], strict=True)))
+    except csv.Error as cause:
+        raise ValueError(line) from cause
+    return path, model.removeprefix("m"), error
+
+
+def write_csv(graphs: Iterable[SceneGraph], path: Path) -> int:
+    written = 0
+    with writing_text(path) as text:
+        print(BYTE_ORDER_MARK * (path != STANDARD_INPUT) + HEADER, file=text)
+        for graph in graphs:
+            print(csv_line(graph), file=text)
+            written += 1
+    return written
+
+
+def holds_csv(path: Path) -> bool:
+    with open_text(path) as text:
+        return text.readline(len(HEADER) + 1).strip() == HEADER

@@ -1,0 +1,49 @@
+"""A photo's objects and visual features, from models that load when they are first needed."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache, partial
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from scenecaps.perception import hub
+from scenecaps.perception.detector import Detector, load_detector
+from scenecaps.perception.features import Grids, VisualEncoder
+from scenecaps.quality import Quality
+
+
+class Eyes:
+    """Safe to share between threads."""
+
+    def __init__(self, detector: str, others: Sequence[str], device: torch.device, quality: Quality) -> None:
+        """`others` names the further pretrained models that are fetched with the detector."""
+        self._names, self._device, self._quality = (detector, *others), device, quality
+        self._detector: Detector | None = None
+        self._encoders: dict[str, VisualEncoder] = {}
+        self._loading = threading.Lock()
+
+    @property
+    def detector(self) -> Detector:
+        with self._loading:
+            if self._detector is None:
+                if hub.cached_folder(self._names[0]) is None:
+                    hub.download(*self._names)  # all at once, so that no later run needs the network
+                self._detector = load_detector(self._names[0], self._device, self._quality)
+            return self._detector
+
+    def encoder(self, name: str) -> VisualEncoder:
+        with self._loading:
+            if name not in self._encoders:
+                self._encoders[name] = VisualEncoder(name, self._device, rounded=self._quality.rounded)
+            return self._encoders[name]
+
+    def grids(self, photos: Sequence[Image.Image]) -> list[Grids]:
+        """The photos are encoded together, when the first one's features are asked for."""
+        encoded = cache(lambda name: self.encoder(name).encode_all(photos))
+
+        def grid(place: int, name: str) -> Tensor:
+            return encoded(name)[place]
+
+        return [partial(grid, place) for place in range(len(photos))]
