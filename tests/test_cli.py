@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from scenecaps.cli.describe import EXAMPLE
+from scenecaps.example import EXAMPLE
 
 DOG = '{"objects": [{"label": "dog"}, {"label": "frisbee"}]}\n'
 ABSENT = '{"objects": ["dog"], "relations": [{"subject": 0, "predicate": "on", "object": 4}]}\n'

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from scenecaps.cli.describe import EXAMPLE
+from scenecaps.example import EXAMPLE
 
 PHOTOS = 32
 

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from scenecaps import SceneGraph
-from scenecaps.cli.describe import EXAMPLE
+from scenecaps.example import EXAMPLE
 from scenecaps.formats.files import locked
 from scenecaps.formats.xmp import write_sidecar
 from scenecaps.pipeline import Describer

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from scenecaps.boxes import iou
-from scenecaps.cli.describe import EXAMPLE
+from scenecaps.example import EXAMPLE
 
 resource = pytest.importorskip("resource")
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import scenecaps
 from scenecaps import SceneGraph
-from scenecaps.cli.describe import EXAMPLE
+from scenecaps.example import EXAMPLE
 
 RIDER = {
     "image": {"width": 640, "height": 480},
@@ -115,7 +115,7 @@ def test_top_gives_one_predicate_a_pair_unless_that_is_lifted(describer):
     assert scores == sorted(scores, reverse=True)
 
 
-@pytest.mark.parametrize(("label", "word"), [("giraffe", "giraffe"), ("puppy", "dog"), ("zxqv", "zxqv")])
+@pytest.mark.parametrize(("label", "word"), [("giraffe", "giraffe"), ("puppy", "puppy"), ("zxqv", "zxqv")])
 def test_a_label_alone_is_captioned(describer, label, word):
     assert word in describer.caption(SceneGraph.from_record({"objects": [label]})).caption.text.lower()
 

@@ -37,6 +37,7 @@ def load(
     detector: str | PathLike[str] | None = None,
     beam_size: int | None = None,
     quality: QualityName = "balanced",
+    neutral: bool = False,
 ) -> "Describer":
     """Load the models.
 
@@ -46,10 +47,13 @@ def load(
         detector: the hub name or folder of a Transformers object-detection model.
         beam_size: how many captions the search keeps; 1 is greedy search.
         quality: "fast", "balanced", "precise" or "best"; docs/speed.md compares them.
+        neutral: keep words for a person's gender and age out of graphs and captions.
 
     Raises:
         ScenecapsError: a model file is missing, damaged or mismatched, or the device is absent.
     """
     from scenecaps.pipeline import Describer  # imports torch, which takes seconds
 
-    return Describer(model, device=device, detector=detector, beam_size=beam_size, quality=quality)
+    return Describer(
+        model, device=device, detector=detector, beam_size=beam_size, quality=quality, neutral=neutral
+    )

@@ -12,13 +12,14 @@ from scenecaps.attributes.predictor import AttributePredictor
 from scenecaps.captions.captioner import Captioner
 from scenecaps.graph import SceneGraph, plain_label
 from scenecaps.interactions.predictor import InteractionPredictor
+from scenecaps.model_folder import has_part
 from scenecaps.perception.features import Grids
 from scenecaps.relations.predictor import RelationPredictor
 
 GraphPart = Literal["relations", "interactions", "attributes"]
 
 # Raise it with any change to how predictions are selected, or training reuses the old rules' cached graphs.
-SELECTION_VERSION = 2
+SELECTION_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,18 @@ class GraphModels:
 
     @classmethod
     def load(
-        cls, folder: Path | None, device: torch.device, parts: Collection[GraphPart] = get_args(GraphPart)
+        cls,
+        folder: Path | None,
+        device: torch.device,
+        parts: Collection[GraphPart] = get_args(GraphPart),
+        first: Path | None = None,
     ) -> Self:
+        """Each part comes from `first` if that has it."""
+        where = {part: first if first and has_part(first, part) else folder for part in parts}
         return cls(
-            RelationPredictor.load(folder, device) if "relations" in parts else None,
-            InteractionPredictor.load(folder, device) if "interactions" in parts else None,
-            AttributePredictor.load(folder, device) if "attributes" in parts else None,
+            RelationPredictor.load(where["relations"], device) if "relations" in parts else None,
+            InteractionPredictor.load(where["interactions"], device) if "interactions" in parts else None,
+            AttributePredictor.load(where["attributes"], device) if "attributes" in parts else None,
         )
 
     @property
@@ -58,8 +65,20 @@ class GraphModels:
             attributes |= {words for words, _ in self.interactions.settings.attributes}
         return predicates, attributes
 
-    def add_predictions(self, graphs: Sequence[SceneGraph], photos: Sequence[Grids | None]) -> None:
-        """Change the graphs in place. A triplet that two models find stands once, as an interaction."""
+    def add_predictions(
+        self,
+        graphs: Sequence[SceneGraph],
+        photos: Sequence[Grids | None],
+        *,
+        rename: bool = False,
+    ) -> None:
+        """Change the graphs in place. A triplet that two models find stands once, as an interaction.
+
+        With `rename`, a detector's class gives way to a finer label.
+        """
+        if self.attributes and self.attributes.settings.setting:
+            for graph, grid in zip(graphs, grids_for(self.attributes, photos), strict=True):
+                self.attributes.add_setting(graph, grid)
         photos = [photo if _has_box(graph) else None for graph, photo in zip(graphs, photos, strict=True)]
         # CAPSGG leaves alone the pairs that it is shown as joined.
         shown = [graph.model_copy(update={"relations": list(graph.relations)}) for graph in graphs]
@@ -78,7 +97,7 @@ class GraphModels:
         if self.attributes:
             for graph, grid in zip(graphs, grids_for(self.attributes, photos), strict=True):
                 if grid is not None:
-                    self.attributes.add_attributes(graph, grid)
+                    self.attributes.describe_objects(graph, grid, rename=rename)
 
 
 def grids_for(

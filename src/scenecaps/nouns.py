@@ -43,8 +43,17 @@ def words_of(text: str) -> tuple[str, ...]:
 
 def plurals(word: str) -> set[str]:
     """Every form that may be this word's plural. A wrong one does no harm, as no caption has it."""
-    by_ending = (re.sub(ending, plural, word) for ending, plural in _PLURAL_ENDINGS)
+    by_ending = (re.sub(ending, form, word) for ending, form in _PLURAL_ENDINGS)
     return {f"{word}s", _IRREGULAR.get(word, word), *by_ending} - {word}
+
+
+def plural(name: str) -> str:
+    """The likeliest plural of a name's last word."""
+    first, space, last = name.rpartition(" ")
+    for ending, replacement in _PLURAL_ENDINGS:
+        if last not in _IRREGULAR and re.search(ending, last) and not last.endswith("o"):
+            return first + space + re.sub(ending, replacement, last)
+    return first + space + _IRREGULAR.get(last, f"{last}s")
 
 
 class Nouns:
@@ -54,9 +63,9 @@ class Nouns:
         self.kinds = kinds
         forms = {words: (name, kind) for name, kind in kinds.items() if (words := words_of(name))}
         self._forms = {
-            (*words[:-1], plural): (*meaning, True)
+            (*words[:-1], form): (*meaning, True)
             for words, meaning in forms.items()
-            for plural in plurals(words[-1])
+            for form in plurals(words[-1])
         } | {words: (*meaning, False) for words, meaning in forms.items()}
         self._modified = {
             (first, form)

@@ -15,6 +15,7 @@ from scenecaps.errors import ScenecapsError
 from scenecaps.formats.detections import rescaled
 from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
 from scenecaps.graph_models import GraphModels, grids_for
+from scenecaps.names import make_neutral
 from scenecaps.perception import hub
 from scenecaps.perception.detector import distinct_objects, proposals
 from scenecaps.perception.eyes import Eyes
@@ -43,6 +44,7 @@ class Describer:
         detector: str | PathLike[str] | None = None,
         beam_size: int | None = None,
         quality: QualityName = "balanced",
+        neutral: bool = False,
     ) -> None:
         if quality not in QUALITIES:
             raise ScenecapsError(f"the quality is one of {', '.join(QUALITIES)}, not {quality!r}")
@@ -61,7 +63,8 @@ class Describer:
         self._relations = self._models.relations
         pretrained = [*sorted(self._models.visual_encoders), self._relations.settings.network.label_encoder]
         self._eyes = Eyes(detector, pretrained, self._device, self._quality)
-        self._captioner = Captioner.load(folder, self._device)
+        self._captioner = Captioner.load(folder, self._device, neutral=neutral)
+        self._neutral = neutral
         self._captioner.expect(*self._models.vocabularies)
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         sources = [
@@ -71,12 +74,17 @@ class Describer:
             self._beam_size,
             quality,
         ]
-        self._fingerprint = model_folder.digest(sources)[:8]
+        self._fingerprint = model_folder.digest([*sources, neutral])[:8]
 
     @property
     def fingerprint(self) -> str:
         """The `model` field of the records that it writes."""
         return self._fingerprint
+
+    @property
+    def vocabulary(self) -> dict[str, list[str]]:
+        """The objects, predicates, attributes and setting that the captioner has learned. Others work too."""
+        return self._captioner.vocabulary
 
     def warm_up(self) -> None:
         """Fetch, compile and load the pretrained models now, and not at the first photo."""
@@ -117,7 +125,7 @@ class Describer:
             for path, photo, found in zip(paths, photos, self._eyes.detector.detect(photos), strict=True)
         ]
         grids = self._eyes.grids([photo.image for photo in photos])
-        self._models.add_predictions(graphs, grids)
+        self._models.add_predictions(graphs, grids, rename=True)
         return self._captioned(graphs, grids)
 
     def relate(
@@ -213,6 +221,8 @@ class Describer:
     def _checked_copy(self, graph: SceneGraph) -> SceneGraph:
         copy = SceneGraph.from_record(graph)  # a program may have edited it since it was made
         copy.model = self._fingerprint
+        if self._neutral:
+            make_neutral(copy)
         return copy
 
     def _photo(

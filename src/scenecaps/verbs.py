@@ -6,6 +6,7 @@ from collections import Counter
 from scenecaps.graph import plain_label
 
 NO_ROLE = "agent"  # the role of an action that never has an object
+BOTH_WAYS = ("next to", "near", "with")  # the endings of the predicates that have no direction
 
 # Action and role, in the order of QPIC's verb ids, with the words of an edge. An attribute takes the first.
 VCOCO = {
@@ -51,6 +52,13 @@ def progressive(words: str) -> str:
     if verb == "control" or re.fullmatch(r"([^aeiou]*|squ)[aeiou][^aeiouwxy]", verb):
         verb += verb[-1]
     return re.sub(r"(?<=[^eo])e$", "", re.sub("ie$", "y", verb)) + "ing" + space + rest
+
+
+def progressive_forms(words: str) -> tuple[str, ...]:
+    """As written, and in the -ing form: "sit on" and "sits on" give "sitting on"."""
+    verb, space, rest = words.partition(" ")
+    stem = re.sub(r"(?<=ch|sh|ss)es$|s$", "", re.sub(r"(?<=..)ies$", "y", verb))
+    return words, progressive(words), progressive(stem + space + rest)
 
 
 _ROLE_COUNTS = Counter(map(verb_of, VCOCO.values()))

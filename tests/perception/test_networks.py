@@ -5,7 +5,7 @@ import torch
 from transformers import pipeline
 
 from scenecaps.boxes import iou
-from scenecaps.cli.describe import EXAMPLE
+from scenecaps.example import EXAMPLE
 from scenecaps.perception import hub
 from scenecaps.perception.detector import Detr, TransformersDetector
 from scenecaps.perception.features import VisualEncoder

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from scenecaps import ScenecapsError
-from scenecaps.cli.describe import EXAMPLE
+from scenecaps.example import EXAMPLE
 from scenecaps.perception.photos import load_photo
 
 CLEAN = Image.open(EXAMPLE).convert("RGB").resize((96, 64))

@@ -12,6 +12,8 @@ from toy_world import CAPTIONS, COMMON, record
 
 import scenecaps
 from scenecaps import SceneGraph
+from scenecaps.graph_models import GraphModels
+from scenecaps.training.cache import with_predictions
 from scenecaps.training.self_critical import advantages
 
 INTERACTIONS = f"""{COMMON}
@@ -135,3 +137,22 @@ def test_a_captioner_is_fine_tuned_to_a_new_label_and_keeps_what_it_knew(train):
     ]
     new = SceneGraph.from_record({"objects": ["aardvark"]})
     assert scenecaps.load("tuned").caption(new).caption.text == "An aardvark."
+
+
+def test_names_and_the_setting_are_learned_from_the_photo_with_a_model_for_each_fold(train, coloured):
+    names, places = {"red": "ruby", "blue": "sapphire"}, {"red": "sunset", "blue": "ocean"}
+    write(
+        pictured(colour, attributes=[colour], category="gizmo", label=names[colour])
+        | {"image": {"id": number, "path": f"{colour}.png"}, "setting": [places[colour]]}
+        for number, colour in enumerate(COLOURS * 20)
+    )
+    recipe = f'{COMMON}\npart = "attributes"\ndata.folds = true'
+    assert train(recipe.replace('{path = "graphs.jsonl"}', WITH_PHOTOS)).status == 0
+    for folder in ("model", "model/folds/0", "model/folds/1"):
+        related = list(map(scenecaps.load(folder).relate, coloured))
+        assert [[tag.label for tag in graph.setting] for graph in related] == [["sunset"], ["ocean"]]
+        assert [graph.objects[0].label for graph in related] == ["gizmo", "gizmo"]  # `relate` keeps labels
+    models = GraphModels.load(Path("model"), torch.device("cpu"), ["attributes"])
+    photos, graphs = [Path(f"{colour}.png") for colour in COLOURS], [one.model_copy() for one in related]
+    renamed = with_predictions(graphs, photos, models, torch.device("cpu"))
+    assert [graph.objects[0].label for graph in renamed] == ["ruby", "sapphire"]

@@ -12,7 +12,7 @@ from vg150_files import LABELS, write_vg150
 
 import scenecaps
 from scenecaps import SceneGraph, read_records
-from scenecaps.cli.describe import EXAMPLE
+from scenecaps.example import EXAMPLE
 from scenecaps.training.recipe import read_recipe
 
 REPOSITORY = Path(__file__).parents[2]

@@ -133,7 +133,7 @@ def test_a_bad_recipe_is_named(train, recipe, cause):
     train(recipe).assert_refused(cause)
 
 
-@pytest.mark.parametrize("part", [*PARTS, "captions-base"])
+@pytest.mark.parametrize("part", [*PARTS, "captions-base", "rich/relations"])
 def test_no_shipped_model_trains_on_a_test_photo(data_folder, part):
     data = read_recipe(RECIPES / f"{part}.toml").data
     unparsed = [source.model_copy(update={"parse": None, "photos": None}) for source in data.train]

@@ -1,4 +1,4 @@
-"""A trained attribute classifier, applied to scene graphs."""
+"""A trained attribute model, applied to scene graphs."""
 
 from pathlib import Path
 
@@ -6,9 +6,16 @@ import torch
 from torch import Tensor
 
 from scenecaps import boxes, model_folder
-from scenecaps.attributes.network import AttributeNetwork, AttributeSettings, object_features
-from scenecaps.graph import SceneGraph, Tag, plain_label
-from scenecaps.nouns import is_person
+from scenecaps.attributes.network import (
+    AttributeNetwork,
+    AttributeSettings,
+    object_features,
+    objects_summary,
+    photo_features,
+)
+from scenecaps.calibration import UNCALIBRATED, calibrated
+from scenecaps.graph import SceneGraph, SceneObject, Tag, plain_label
+from scenecaps.nouns import is_person, with_known_labels
 from scenecaps.perception.labels import LabelVectors
 from scenecaps.relations.scene import Scene
 
@@ -28,25 +35,64 @@ class AttributePredictor:
         return cls(stored.settings, network.to(device), stored.fingerprint)
 
     @torch.inference_mode()
-    def scores(self, graph: SceneGraph, grid: Tensor) -> Tensor:
-        """[objects, attributes]; zero for an object without a box."""
-        scene = Scene.from_graph(graph, self._vectors)
-        logits = self._network(object_features(grid, scene.fractions()), scene.label_vectors)
-        return logits.sigmoid().cpu() * scene.has_box.unsqueeze(1)
-
-    def add_attributes(self, graph: SceneGraph, grid: Tensor) -> None:
-        """Give each object its best attributes, unless a person has described it."""
-        output = self.settings.output
-        scores, best = self.scores(graph, grid).topk(
-            min(output.max_of_an_object, len(self.settings.attributes))
+    def object_scores(self, graph: SceneGraph, grid: Tensor) -> tuple[Tensor, Tensor]:
+        """[objects, attributes] and [objects, names]. Without a box, or for another class's name, zero."""
+        scene = self._scene(graph)
+        logits = self._network.of_objects(object_features(grid, scene.fractions()), scene.label_vectors)
+        labels = [plain_label(item.label or "") for item in graph.objects]
+        fits = torch.tensor(
+            [[kind == label for kind, _ in self.settings.names] for label in labels], dtype=torch.bool
         )
-        for item, row, numbers in zip(graph.objects, scores.tolist(), best.tolist(), strict=True):
+        names = logits.names.cpu().masked_fill(~fits, -1e9).softmax(dim=1) * fits
+        boxed = scene.has_box.unsqueeze(1)
+        attributes = logits.attributes.sigmoid().cpu()
+        return self._calibrated(attributes * boxed, "attributes"), self._calibrated(names * boxed, "names")
+
+    @torch.inference_mode()
+    def setting_scores(self, graph: SceneGraph, grid: Tensor | None) -> Tensor:
+        """[words]. Without a photo, they are guessed from the objects."""
+        features = torch.zeros(3 * self.settings.visual_size) if grid is None else photo_features(grid)
+        summary = objects_summary(self._scene(graph)) if graph.objects else self._vectors.blank
+        scores = self._network.of_photos(features[None], summary[None])[0].sigmoid().cpu()
+        return self._calibrated(scores, "guessed setting" if grid is None else "setting")
+
+    def add_setting(self, graph: SceneGraph, grid: Tensor | None) -> None:
+        """Unless a person has stated one."""
+        if self.settings.setting and not graph.setting and (graph.objects or grid is not None):
+            output, scores = self.settings.output, self.setting_scores(graph, grid)
+            graph.setting = _best(scores, self.settings.setting, output.max_setting, output.min_setting_score)
+
+    def describe_objects(self, graph: SceneGraph, grid: Tensor, *, rename: bool) -> None:
+        """Give each object its best attributes, unless a person has described it, and maybe a finer label."""
+        output = self.settings.output
+        for item, attributes, names in zip(graph.objects, *self.object_scores(graph, grid), strict=True):
             area = boxes.area(boxes.fractions(item.box, graph.size)) if item.box and graph.size else 0.0
-            wanted = area >= output.min_area and (output.people or not is_person(item.label))
-            if wanted and all(tag.score is not None for tag in item.attributes):
+            if area < output.min_area:
+                continue
+            described = any(tag.score is None for tag in item.attributes)
+            if not described and (output.people or not is_person(item.label)):
                 said = {plain_label(tag.label) for tag in item.attributes}
-                item.attributes += [
-                    Tag(label=self.settings.attributes[number], score=round(score, 3))
-                    for score, number in zip(row, numbers, strict=True)
-                    if score and score >= output.min_score and self.settings.attributes[number] not in said
-                ]
+                tags = _best(attributes, self.settings.attributes, output.max_of_an_object, output.min_score)
+                item.attributes += [tag for tag in tags if tag.label not in said]
+            if rename and self.settings.names:
+                self._rename(item, names)
+
+    def _rename(self, item: SceneObject, scores: Tensor) -> None:
+        labels = [name for _, name in self.settings.names]
+        for tag in _best(scores, labels, 1, self.settings.output.min_name_score):
+            item.label = tag.label
+
+    def _scene(self, graph: SceneGraph) -> Scene:
+        return Scene.from_graph(with_known_labels(graph, self.settings.labels), self._vectors)
+
+    def _calibrated(self, scores: Tensor, kind: str) -> Tensor:
+        return calibrated(scores, self.settings.calibration.get(kind, UNCALIBRATED))
+
+
+def _best(scores: Tensor, words: list[str], most: int, least: float) -> list[Tag]:
+    best, numbers = scores.topk(min(most, len(words)))
+    return [
+        Tag(label=words[number], score=round(score, 3))
+        for score, number in zip(best.tolist(), numbers.tolist(), strict=True)
+        if score and score >= least
+    ]

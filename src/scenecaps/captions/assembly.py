@@ -12,6 +12,8 @@ from scenecaps.graph import SceneGraph, SceneObject, confidence, plain_label
 
 # Attention takes a weighted mean, which cannot count, so each node has its label's count as an attribute.
 COUNTS = ("<one>", "<two>", "<three>", "<several>", "<several>", "<many>")
+SETTING = "<setting>"  # the attribute of a node that is a word of the setting
+COPIED = "<copied>"  # marks a node whose label stands in for a new one. The network does not read it.
 AND = "<and>"  # the paper's edge for a graph without an interaction. It never enters a record.
 
 
@@ -79,6 +81,10 @@ def assemble(graph: SceneGraph, limits: Assembly, grid: Tensor | None = None) ->
     )
     filler = [(0, AND, 1)] if limits.and_edge and len(nodes) > 1 and not _has_interaction(graph) else []
     summary = None if grid is None else grid.mean(dim=(0, 1))
+    words = dict.fromkeys(
+        plain_label(tag.label) for tag in sorted(graph.setting, key=confidence, reverse=True)
+    )
+    nodes += tuple(Node(word, None, (SETTING,)) for word in list(words)[: limits.max_setting])
     return CaptionGraph(nodes, (*list(edges)[: limits.max_relations], *filler), summary)
 
 

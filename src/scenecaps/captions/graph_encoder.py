@@ -3,6 +3,8 @@
 Shapes: O objects, A attributes, R relations, B graphs with at most M nodes, width D.
 """
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -23,7 +25,9 @@ def _mean_by(owners: Tensor, messages: Tensor, count: int) -> Tensor:
 
 
 class GraphEncoder(nn.Module):
-    def __init__(self, labels: int, width: int, dropout: float, visual_size: int | None = None) -> None:
+    def __init__(
+        self, labels: int, width: int, dropout: float, visual_size: int | None = None, context_layers: int = 0
+    ) -> None:
         super().__init__()
         self.embed_label = nn.Embedding(labels, width)
         self.embed_box = nn.Sequential(nn.Linear(6, width), nn.ReLU())
@@ -33,6 +37,12 @@ class GraphEncoder(nn.Module):
         self.g_b = _convolution(2, width, dropout)
         self.g_s = _convolution(3, width, dropout)
         self.g_o = _convolution(3, width, dropout)
+        self.context = nn.ModuleList(
+            nn.TransformerEncoderLayer(
+                width, math.gcd(width, 4), 2 * width, dropout / 2, batch_first=True, norm_first=True
+            )
+            for _ in range(context_layers)
+        )
         self.summarise = None
         if visual_size:
             self.summarise = nn.Sequential(nn.Linear(visual_size, width), nn.ReLU(), nn.Dropout(dropout))
@@ -74,4 +84,6 @@ class GraphEncoder(nn.Module):
         if self.summarise and graphs.summaries.shape[1]:
             nodes = torch.cat([nodes, self.summarise(graphs.summaries).unsqueeze(1)], dim=1)
             real = torch.cat([real, graphs.summaries.any(dim=1, keepdim=True)], dim=1)
+        for layer in self.context:
+            nodes = layer(nodes, src_key_padding_mask=~real)
         return nodes * real.unsqueeze(2), real

@@ -18,7 +18,7 @@ class Sg2Caps(nn.Module):
         # Not an input: they find the known label that stands in for a new one.
         self.register_buffer("label_vectors", torch.zeros(len(settings.labels), settings.label_size))
         self.encoder = GraphEncoder(
-            len(settings.labels), network.width, network.dropout, settings.visual_size
+            len(settings.labels), network.width, network.dropout, settings.visual_size, network.context_layers
         )
         self.decoder = Decoder(len(settings.words), network.width, network.attention_width, network.dropout)
 

@@ -8,22 +8,31 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from scenecaps.captions.assembly import CaptionGraph
+from scenecaps.captions.assembly import COPIED, CaptionGraph
+from scenecaps.captions.grounding import grounded_words, object_words, setting_words
 from scenecaps.captions.settings import CaptionSettings
-from scenecaps.captions.vocabulary import BOUNDARY, DANGLING, UNKNOWN, tokenize
+from scenecaps.captions.vocabulary import BOUNDARY, DANGLING, PLACEHOLDER, UNKNOWN, tokenize
+from scenecaps.names import GENDER_AND_AGE, SENSITIVE
 
 # These may come twice in a caption. Any other word comes once, which rules out "a toilet and a toilet".
 REPEATABLE = DANGLING - {"next", "while", "that", "several", "many", "very"} | {"it", "her"}
 MIN_WORDS = 2
+COPY_BONUS = 2.0  # whoever typed a new label wants to see it
 
 
 class Rules:
-    def __init__(self, settings: CaptionSettings) -> None:
+    def __init__(self, settings: CaptionSettings, *, neutral: bool = False) -> None:
         closing = set(settings.closing_words)
         self._repeatable = torch.tensor([word in REPEATABLE for word in settings.words])
         self._closing = torch.tensor([word in closing for word in settings.words])
-        needs_ground = set(settings.search.only_from_graph)
-        self._needs_ground = {word: row for row, word in enumerate(settings.words) if word in needs_ground}
+        self._search, self._rows = settings.search, {word: row for row, word in enumerate(settings.words)}
+        # Only a label that has the very word lifts these.
+        self._forbidden = {*self._search.only_from_graph, *SENSITIVE, *(GENDER_AND_AGE if neutral else ())}
+        needs_ground = {*self._forbidden, PLACEHOLDER}
+        needs_ground |= object_words() if self._search.grounded else set()
+        costs = dict.fromkeys(setting_words(), self._search.setting_penalty)
+        costs |= dict.fromkeys(needs_ground, torch.inf)
+        self._ungrounded = -torch.tensor([costs.get(word, 0.0) for word in settings.words])
 
     def banned(self, captions: Tensor) -> Tensor:
         """The words that may not follow each of `captions`, [N, T], as rows filled up with <unk>."""
@@ -43,9 +52,20 @@ class Rules:
 
     def bias(self, graphs: Sequence[CaptionGraph]) -> Tensor:
         """[B, V], added to the log probabilities: minus infinity where a graph gives no ground for a word."""
-        bias = torch.zeros(len(graphs), len(self._closing))
-        for row, graph in zip(bias, graphs, strict=True):
-            labels = (label for node in graph.nodes for label in (node.label, *node.attributes))
-            stated = set(tokenize(" ".join(labels)))
-            row[[number for word, number in self._needs_ground.items() if word not in stated]] = -torch.inf
-        return bias
+        places, values = [], []
+        for row, graph in enumerate(graphs):
+            labels = " ".join(
+                label for node in graph.nodes for label in (node.label, *node.attributes) if "<" not in label
+            )
+            stated = set(tokenize(" ".join([labels, *(predicate for _, predicate, _ in graph.edges)])))
+            stated.update(node.label for node in graph.nodes if node.label == PLACEHOLDER)
+            words = dict.fromkeys(grounded_words(graph) - self._forbidden, 0.0)
+            words |= {word: 0.0 if word in REPEATABLE else self._search.coverage for word in stated}
+            for node in (node for node in graph.nodes if COPIED in node.attributes):
+                words[node.label.rpartition(" ")[2]] = COPY_BONUS
+            for word in words.keys() & self._rows.keys():
+                places.append(row * len(self._rows) + self._rows[word])
+                values.append(words[word])
+        bias = self._ungrounded.repeat(len(graphs))
+        bias[torch.tensor(places, dtype=torch.long)] = torch.tensor(values)
+        return bias.view(len(graphs), -1)

@@ -11,6 +11,7 @@ class Architecture(Settings):
     attention_width: PositiveInt = 512
     dropout: float = Field(default=0.5, ge=0, lt=1)
     label_encoder: str = hub.LABEL_ENCODER
+    context_layers: int = Field(default=0, ge=0)  # not in the paper: a Transformer over the nodes
     global_feature: bool = False  # the photo's mean feature is one more node: the paper's SG2Caps-G
     visual_encoder: str = hub.VISUAL_ENCODER
 
@@ -21,6 +22,7 @@ class Assembly(Settings):
     max_objects: PositiveInt = 12
     max_of_a_label: PositiveInt = 3
     max_relations: int = Field(default=8, ge=0)
+    max_setting: int = Field(default=0, ge=0)
     min_object_score: float = Field(default=0.0, ge=0, le=1)
     nms_iou: float = Field(
         default=1.0, ge=0, le=1
@@ -43,6 +45,11 @@ class Search(Settings):
     length_penalty: float = Field(default=0.0, ge=0)
     # Words, such as colours, that a caption may use only if a label of its graph has them.
     only_from_graph: list[Label] = []
+    # The same holds for every name of an object, for plurals and for numbers.
+    grounded: bool = False
+    # Taken off the log probability of a word of the setting that the graph lacks.
+    setting_penalty: float = Field(default=0.0, ge=0)
+    coverage: float = Field(default=0.0, ge=0)  # added to the log probability of a word of the graph
 
 
 class CaptionSettings(Settings):

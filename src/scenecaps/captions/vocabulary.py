@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 BOUNDARY, UNKNOWN = 0, 1  # a caption starts and ends with the boundary
+PLACEHOLDER = "<thing>"  # as a label and as a word, it stands for a label that is like no known one
 SPECIAL_WORDS = ("<end>", "<unk>")
 
 # Words that need something after them, however often a cut-off training caption ended on one.

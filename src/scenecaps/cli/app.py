@@ -12,6 +12,8 @@ from scenecaps.cli import console
 from scenecaps.cli.describe import OptionalAddress, describe
 from scenecaps.cli.evaluate import evaluate
 from scenecaps.cli.graph_commands import caption, relate
+from scenecaps.cli.search import search
+from scenecaps.cli.serve import serve
 from scenecaps.errors import ScenecapsError, explain
 
 app = typer.Typer(
@@ -40,6 +42,8 @@ def _start(
 app.command(cls=OptionalAddress)(describe)
 app.command()(relate)
 app.command()(caption)
+app.command()(serve)
+app.command()(search)
 
 
 class _WithFormatList(TyperCommand):

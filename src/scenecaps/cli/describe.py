@@ -12,8 +12,8 @@ from typer.core import TyperCommand
 import scenecaps
 from scenecaps.cli import options
 from scenecaps.errors import ScenecapsError
+from scenecaps.example import EXAMPLE
 
-EXAMPLE = Path(scenecaps.__file__).parent / "example" / "coffee.jpg"
 _RAY_ADDRESS = re.compile(r"auto|local|ray://.+|[^/\\]+:\d+")
 
 
@@ -47,6 +47,7 @@ def describe(
         ),
     ] = None,
     quality: options.Quality = "balanced",
+    neutral: options.Neutral = False,
     model: options.Model = None,
     device: options.Device = "auto",
     detector: options.DetectorName = None,
@@ -66,7 +67,7 @@ def describe(
         raise typer.BadParameter("--xmp would write into the installed package; leave out --example")
     format = options.format_of(as_json, format_name)
     chosen: dict[str, Any] = {"model": model, "device": device, "detector": detector}
-    chosen |= {"beam_size": beam_size, "quality": quality}
+    chosen |= {"beam_size": beam_size, "quality": quality, "neutral": neutral}
     describe_all: Describe = lambda describer, paths: describer.describe_all(paths)  # noqa: E731
     load = partial(scenecaps.load, **chosen)
     if ray:

@@ -36,6 +36,7 @@ def relate(
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     out: options.Out = None,
+    neutral: options.Neutral = False,
     model: options.Model = None,
     device: options.Device = "auto",
     detector: options.DetectorName = None,
@@ -59,7 +60,7 @@ def relate(
     with Output(options.format_of(as_json, format_name), out, graphs) as output:
         transform_records(
             graphs,
-            lambda: scenecaps.load(model, device=device, detector=detector, quality=quality),
+            lambda: scenecaps.load(model, device=device, neutral=neutral, detector=detector, quality=quality),
             lambda describer, batch: [
                 describer.relate(
                     graph,
@@ -85,6 +86,7 @@ def caption(
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     out: options.Out = None,
+    neutral: options.Neutral = False,
     model: options.Model = None,
     device: options.Device = "auto",
     beam_size: options.BeamSize = None,
@@ -96,7 +98,7 @@ def caption(
     with Output(options.format_of(as_json, format_name), out, graphs) as output:
         transform_records(
             graphs,
-            lambda: scenecaps.load(model, device=device, beam_size=beam_size),
+            lambda: scenecaps.load(model, device=device, neutral=neutral, beam_size=beam_size),
             lambda describer, batch: describer.caption_all(batch, photos=photos),
             output,
             batch_size=64,

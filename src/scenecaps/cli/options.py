@@ -45,6 +45,9 @@ Quality = Annotated[
         case_sensitive=False, help="Speed against accuracy; best runs the detector at its full size."
     ),
 ]
+Neutral = Annotated[
+    bool, typer.Option("--neutral", help="Use no word for a person's gender or age; they are guesses.")
+]
 FormatName = Annotated[
     Literal["text", "json", "csv"] | None,
     typer.Option(

@@ -55,7 +55,10 @@ class InteractionPredictor:
         """The actions worth showing, beside those that each graph has already."""
         output = self.settings.output
         scored = self.score_all(graphs, grids, min(output.min_score, output.min_attribute_score))
-        return [select_actions(graph, found, output) for graph, found in zip(graphs, scored, strict=True)]
+        return [
+            select_actions(graph, found, output, self.settings.calibration)
+            for graph, found in zip(graphs, scored, strict=True)
+        ]
 
     def score_all(
         self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], floor: float = 0.0

@@ -1,8 +1,9 @@
 """From a score for every person, object and verb to the actions that a graph shows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from scenecaps.calibration import Calibration, shown_score
 from scenecaps.graph import Relation, SceneGraph, Tag, confidence, plain_label
 from scenecaps.interactions.settings import Output
 from scenecaps.verbs import verb_of
@@ -29,11 +30,13 @@ def best_targets(graph: SceneGraph, edges: Iterable[Relation]) -> list[Relation]
     return list(best.values())
 
 
-def select_actions(graph: SceneGraph, scored: Actions, output: Output) -> Actions:
+def select_actions(
+    graph: SceneGraph, scored: Actions, output: Output, calibration: Mapping[str, Calibration]
+) -> Actions:
     """The likely actions. A pair that the graph joins already is left as it is."""
     joined = {frozenset((edge.subject, edge.object)) for edge in graph.relations}
     edges = [
-        edge.model_copy(update={"score": round(confidence(edge), 3)})
+        edge.model_copy(update={"score": shown_score(confidence(edge), calibration.get("interactions"))})
         for edge in scored.edges
         if confidence(edge) >= output.min_score and frozenset((edge.subject, edge.object)) not in joined
     ][:MAX_EDGES]
@@ -43,7 +46,8 @@ def select_actions(graph: SceneGraph, scored: Actions, output: Output) -> Action
         likely = confidence(tag) >= output.min_attribute_score and tag.label not in output.hidden_attributes
         if likely and (person, tag.label) not in said:
             said.add((person, tag.label))
-            attributes.append((person, tag.model_copy(update={"score": round(confidence(tag), 3)})))
+            score = shown_score(confidence(tag), calibration.get("actions"))
+            attributes.append((person, tag.model_copy(update={"score": score})))
     return Actions(edges, attributes)
 
 

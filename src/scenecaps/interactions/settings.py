@@ -2,6 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
+from scenecaps.calibration import Calibration
 from scenecaps.model_folder import Label, Settings
 from scenecaps.relations.settings import Encoders
 
@@ -31,3 +32,4 @@ class InteractionSettings(Settings):
     labels: list[str]
     label_size: PositiveInt
     visual_size: PositiveInt | None  # None for a model that never saw a photo
+    calibration: dict[str, Calibration] = {}  # of the scores that are shown; thresholds come before it

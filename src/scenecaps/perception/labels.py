@@ -1,8 +1,9 @@
 """Label vectors, so that the models can read any word."""
 
 import logging
+import threading
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from scenecaps.formats.glove import read_glove
 from scenecaps.perception import hub
 
 logger = logging.getLogger(__name__)
+
+_ONE_TEXT_MODEL = threading.Lock()  # its tokeniser is not safe in threads
 
 
 class LabelVectors:
@@ -29,8 +32,8 @@ class LabelVectors:
 
     def __getitem__(self, label: str) -> Tensor:
         if label not in self._vectors and self._encoder:
-            self._vectors[label] = encode_labels(self._encoder, [label])[0]
-        elif label not in self._vectors:
+            return label_vector(self._encoder, label)
+        if label not in self._vectors:
             logger.warning("the model has no GloVe vector for %r, and does not read that label", label)
             self._vectors[label] = self.blank
         return self._vectors[label]
@@ -39,6 +42,12 @@ class LabelVectors:
         """The label of `among` that is closest in meaning, and the cosine between the two."""
         cosines = torch.stack([self[candidate] for candidate in among]) @ self[label]
         return among[int(cosines.argmax())], float(cosines.max())
+
+
+@lru_cache(maxsize=8192)  # a server meets new labels without end
+def label_vector(encoder: str, label: str) -> Tensor:
+    with _ONE_TEXT_MODEL:
+        return encode_labels(encoder, [label])[0]
 
 
 @cache

@@ -53,8 +53,9 @@ class RelationPredictor:
         scored = self._score_all(
             [pair for pair in zip(graphs, grids, strict=True) if len(pair[0].objects) > 1]
         )
+        settings, calibration = self.settings, self.settings.calibration.get("relations")
         return [
-            select_relations(graph, *next(scored), self.settings.predicates, self.settings.output)
+            select_relations(graph, *next(scored), settings.predicates, settings.output, calibration)
             if len(graph.objects) > 1
             else []
             for graph in graphs

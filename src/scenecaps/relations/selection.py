@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from scenecaps import boxes
+from scenecaps.calibration import Calibration, shown_score
 from scenecaps.graph import Relation, SceneGraph, SceneObject, confidence, plain_label
 from scenecaps.relations.settings import Output
 
@@ -16,7 +17,12 @@ MAX_OF_A_KIND = 2  # relations with the same three labels
 
 
 def select_relations(
-    graph: SceneGraph, pairs: Tensor, scores: Tensor, predicates: Sequence[str], output: Output
+    graph: SceneGraph,
+    pairs: Tensor,
+    scores: Tensor,
+    predicates: Sequence[str],
+    output: Output,
+    calibration: Calibration | None = None,
 ) -> list[Relation]:
     """The best relations, one for two objects, on top of those that the graph has.
 
@@ -26,6 +32,7 @@ def select_relations(
     """
     joined = {frozenset((edge.subject, edge.object)) for edge in graph.relations}
     taken = {(edge.object, plain_label(edge.predicate)) for edge in graph.relations}
+    busy = {(edge.subject, plain_label(edge.predicate)) for edge in graph.relations}
     degrees: Counter[int] = Counter()
     kinds: Counter[tuple[str | None, str, str | None]] = Counter()
     selected: list[Relation] = []
@@ -36,13 +43,16 @@ def select_relations(
             or kinds[kind] >= MAX_OF_A_KIND
             or max(degrees[end] for end in ends) >= MAX_OF_AN_OBJECT
             or (predicate in output.one_subject and (object_.id, predicate) in taken)
+            or (predicate in output.one_object and (subject.id, predicate) in busy)
             or (predicate in output.needs_contact and not _may_touch(subject, object_))
         ):
             continue
         joined.add(ends)
         taken.add((object_.id, predicate))
+        busy.add((subject.id, predicate))
         degrees.update(ends)
         kinds[kind] += 1
+        score = shown_score(score, calibration)
         selected.append(
             Relation(
                 subject=subject.id, predicate=predicate, object=object_.id, score=score, source="relation"
@@ -94,7 +104,7 @@ def _candidates(
     for (subject, object_), predicate, score in zip(
         pairs[order].tolist(), best[order].tolist(), best_scores[order].tolist(), strict=True
     ):
-        yield graph.objects[subject], words[predicate], graph.objects[object_], round(score, 3)
+        yield graph.objects[subject], words[predicate], graph.objects[object_], score
 
 
 def _may_touch(a: SceneObject, b: SceneObject) -> bool:

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from scenecaps.calibration import Calibration
 from scenecaps.model_folder import Label, Settings
 from scenecaps.perception import hub
 
@@ -61,6 +62,7 @@ class Output(Settings):
     # Predicates, as shown, that need touching boxes, and that an object takes from one subject only.
     needs_contact: list[Label] = []
     one_subject: list[Label] = []
+    one_object: list[Label] = []  # those that a subject does to one object only: nobody rides two horses
 
 
 class Protocol(Settings):
@@ -81,3 +83,4 @@ class RelationSettings(Settings):
     label_size: PositiveInt
     visual_size: PositiveInt | None  # None for a model that never saw a photo
     triplet_types: NonNegativeInt  # rows of the table of training counts
+    calibration: dict[str, Calibration] = {}  # of the scores that are shown; thresholds come before it

@@ -9,6 +9,7 @@ from scenecaps.graph import SceneGraph
 from scenecaps.text_graphs.rules import graph_of
 
 DEFAULT_MODEL = "en_core_web_sm"
+RULES_VERSION = 1  # raise it with any change to the rules, or training reuses the old parses
 MAX_CHARACTERS = 1000
 
 

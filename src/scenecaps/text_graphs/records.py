@@ -29,7 +29,7 @@ def as_text_graphs(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> list[Scen
 def with_attributes(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
     """The graph with the parsed attributes, each on the one box that its noun can mean."""
     graph = graph.model_copy(deep=True)
-    meant = _meant_boxes(graph.objects)
+    meant = meant_boxes(graph.objects)
     for found in parsed:
         kinds = [_kind(item) for item in found.objects]
         for item, kind in zip(found.objects, kinds, strict=True):
@@ -44,7 +44,7 @@ def _kind(item: SceneObject) -> str:
     return coco_class(item.label or "") or plain_label(item.label or "")
 
 
-def _meant_boxes(objects: Sequence[SceneObject]) -> dict[str, SceneObject]:
+def meant_boxes(objects: Sequence[SceneObject]) -> dict[str, SceneObject]:
     by_kind: dict[str, list[tuple[float, SceneObject]]] = defaultdict(list)
     for item in objects:
         if item.box:

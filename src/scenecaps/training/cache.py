@@ -110,7 +110,7 @@ def with_predictions(
             grids = [partial(grid, photo) if photo else None for photo in part_photos]
             for first in range(0, len(copies), GRAPHS_AT_ONCE):
                 models.add_predictions(
-                    copies[first : first + GRAPHS_AT_ONCE], grids[first : first + GRAPHS_AT_ONCE]
+                    copies[first : first + GRAPHS_AT_ONCE], grids[first : first + GRAPHS_AT_ONCE], rename=True
                 )
             write_records(copies, file)
         completed += read_records(file)

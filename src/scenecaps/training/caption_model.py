@@ -53,6 +53,8 @@ def build_model(
         raise ScenecapsError(f"{data_folder}: global_feature needs photos, and none was found")
     nodes = [node for graph in graphs for node in graph.nodes]
     objects = grown("objects", sorted({node.label for node in nodes}))
+    if recipe.sampling.edits and vocabulary.PLACEHOLDER not in words:
+        words, closing, objects = ([*known, vocabulary.PLACEHOLDER] for known in (words, closing, objects))
     predicates = grown("predicates", sorted({edge[1] for graph in graphs for edge in graph.edges}))
     attributes = grown("attributes", sorted({label for node in nodes for label in node.attributes}))
     vectors = encode_labels(recipe.network.label_encoder, [*objects, *predicates, *attributes])

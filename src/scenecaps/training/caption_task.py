@@ -17,6 +17,7 @@ from scenecaps.captions.batch import GraphBatch, LabelRows
 from scenecaps.captions.captioner import Captioner
 from scenecaps.errors import ScenecapsError
 from scenecaps.metrics.caption_scores import CaptionedImage, CaptionScores
+from scenecaps.training.caption_edits import Editor
 from scenecaps.training.caption_graphs import Captioned, captioned_graphs
 from scenecaps.training.caption_model import build_model, load_base
 from scenecaps.training.data import Sample
@@ -31,7 +32,7 @@ Pairs = list[tuple[CaptionGraph, list[str]]]
 @dataclass(frozen=True)
 class Example:
     graph: CaptionGraph
-    words: list[int]  # from the opening boundary on; a caption that was cut short has no closing one
+    words: list[str]
 
 
 class CaptionTask:
@@ -46,8 +47,8 @@ class CaptionTask:
     ) -> None:
         base, recipe = load_base(recipe, data_folder)
         self._recipe = recipe
-        self.train_graphs = captioned_graphs(train, recipe, out, device)
-        self._validation_graphs = captioned_graphs(validation, recipe, out, device)
+        self.train_graphs = captioned_graphs(train, recipe, out, device, training=True)
+        self._validation_graphs = captioned_graphs(validation, recipe, out, device, training=False)
         pairs = _pairs(self.train_graphs)
         if not pairs:
             raise ScenecapsError(
@@ -55,20 +56,20 @@ class CaptionTask:
             )
         graphs, captions = zip(*pairs, strict=True)
         self.settings, self.network = build_model(recipe, graphs, captions, data_folder, base)
-        self._rows = LabelRows(self.settings)
+        self._rows, self._editor = LabelRows(self.settings), Editor(self.settings)
+        self._numbers = {word: number for number, word in enumerate(self.settings.words)}
         self.train = self._examples(pairs)
         self.validation = self._examples(_pairs(self._validation_graphs))
 
     def _examples(self, pairs: Pairs) -> list[Example]:
-        numbers = {word: number for number, word in enumerate(self.settings.words)}
+        known = self._rows.objects  # validation may hold new labels
+        return [Example(*pair) for pair in pairs if all(node.label in known for node in pair[0].nodes)]
+
+    def _numbered(self, caption: list[str]) -> Tensor:
+        """From the opening boundary on. A caption that is cut short has no closing one."""
         most = self._recipe.sampling.max_words
-        examples = []
-        for graph, caption in pairs:
-            if all(node.label in self._rows.objects for node in graph.nodes):  # validation may hold new ones
-                words = [numbers.get(word, vocabulary.UNKNOWN) for word in caption[:most]]
-                closing = [vocabulary.BOUNDARY] if len(caption) <= most else []
-                examples.append(Example(graph, [vocabulary.BOUNDARY, *words, *closing]))
-        return examples
+        words = [self._numbers.get(word, vocabulary.UNKNOWN) for word in caption[:most]]
+        return torch.tensor([vocabulary.BOUNDARY, *words, *[vocabulary.BOUNDARY] * (len(caption) <= most)])
 
     def batches(self, examples: Sequence[Example], size: int, rng: random.Random) -> list[Sequence[Example]]:
         """Captions of like length go together, since the decoder runs to the longest of a batch."""
@@ -83,11 +84,13 @@ class CaptionTask:
         self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total
     ) -> Tensor:
         """Eq. 8, averaged over words."""
-        graphs = [
-            self.disturbed(example.graph, random.Random(seed)) if network.training else example.graph
-            for example, seed in zip(examples, seeds, strict=True)
-        ]
-        words = pad_sequence([torch.tensor(example.words) for example in examples], True, PADDING)
+        pairs = [(example.graph, [example.words]) for example in examples]
+        if network.training:
+            pairs = [
+                self.disturbed(*pair, random.Random(seed)) for pair, seed in zip(pairs, seeds, strict=True)
+            ]
+        graphs = [graph for graph, _ in pairs]
+        words = pad_sequence([self._numbered(caption) for _, (caption,) in pairs], True, PADDING)
         words = words.to(self.network.label_vectors.device)
         logits = network(GraphBatch.of(graphs, self._rows), words[:, :-1].clamp(min=0))  # [B, T, V]
         targets = words[:, 1:].flatten()
@@ -106,15 +109,19 @@ class CaptionTask:
         scores = CaptionScores(list(map(CaptionedImage, texts, references))).scores()
         return {name: scores[name] for name in ("BLEU-4", "ROUGE-L", "CIDEr")}
 
-    def disturbed(self, graph: CaptionGraph, rng: random.Random) -> CaptionGraph:
-        """Hide what a typed graph may lack."""
+    def disturbed(
+        self, graph: CaptionGraph, captions: list[list[str]], rng: random.Random
+    ) -> tuple[CaptionGraph, list[list[str]]]:
+        """Hide what a typed graph may lack, and edit it as a person might."""
         if rng.random() < self._recipe.sampling.drop_boxes:
             graph = replace(graph, nodes=tuple(replace(node, box=None) for node in graph.nodes))
         if rng.random() < self._recipe.sampling.drop_relations:
             graph = replace(graph, edges=())
         if rng.random() < self._recipe.sampling.drop_photo:
             graph = replace(graph, summary=None)
-        return graph
+        if rng.random() < self._recipe.sampling.edits:
+            return self._editor.edited(graph, captions, rng)
+        return graph, captions
 
 
 def _pairs(graphs: Captioned) -> Pairs:

@@ -14,9 +14,12 @@ from scenecaps.formats.files import read_lines
 from scenecaps.graph import SceneGraph, SceneObject, plain_label
 from scenecaps.metrics.triplets import triplet_types
 from scenecaps.perception.photos import load_photo
-from scenecaps.text_graphs.records import as_text_graphs, parse_references, with_attributes
+from scenecaps.text_graphs.labels import with_labels
+from scenecaps.text_graphs.records import as_text_graphs, with_attributes
 from scenecaps.training.cache import DetectionCache
 from scenecaps.training.holdout import held_out_types, lot
+from scenecaps.training.parses import parses_of
+from scenecaps.training.predicates import unify_predicates
 from scenecaps.training.progress import track
 from scenecaps.training.recipe import Data, Source
 
@@ -29,12 +32,15 @@ class Sample:
     photo: Path | None = None
     detections: list[SceneObject] | None = None
     needs_detector: bool = False
+    weight: float = 1.0
 
 
 def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
     """The training samples and the validation samples."""
     validation = [sample for source in data.validation for sample in read_source(source, folder)]
     samples = [sample for source in data.train for sample in read_source(source, folder)]
+    if data.predicates:
+        unify_predicates((sample.graph for sample in (*samples, *validation)), data.predicates)
     graphs = (sample.graph for sample in samples)
     unseen = held_out_types(graphs, data.held_out_triplets) if data.held_out_triplets else set()
     train: list[Sample] = []
@@ -60,10 +66,12 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
     names = {plain_label(old): new for old, new in source.rename.items()}
     samples = []
     for graph in graphs:
-        if not _ids(graph) & excluded and (only is None or _ids(graph) & only):
+        drawn = source.share == 1 or lot(_name(graph)[::-1]) < source.share  # unlike validation's lot
+        if drawn and not _ids(graph) & excluded and (only is None or _ids(graph) & only):
             photo = _find_photo(graph, photos) if photos else None
             _complete(graph, photo, names)
-            samples.append(Sample(graph, photo, found.objects_of(graph) if found else None, detector))
+            detections = found.objects_of(graph) if found else None
+            samples.append(Sample(graph, photo, detections, detector, source.weight))
     if found:
         found.warn_of_missing_images()
     if detector and not any(sample.photo for sample in samples):
@@ -74,12 +82,20 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
 
 
 def _parsed(samples: list[Sample], into: str) -> list[Sample]:
-    if into == "attributes":  # they are of use only with the photo, and parsing takes time
-        samples = [sample for sample in samples if sample.photo]
-    parses = zip(track(samples, "Parsing"), parse_references(one.graph for one in samples), strict=True)
-    if into == "attributes":
-        return [replace(sample, graph=with_attributes(*parse)) for sample, parse in parses]
-    return [Sample(graph) for _, parse in parses for graph in as_text_graphs(*parse)]
+    if into in ("attributes", "labels") and any(sample.photo for sample in samples):
+        samples = [sample for sample in samples if sample.photo]  # parsing takes time
+    parses = zip(samples, parses_of([sample.graph for sample in samples]), strict=True)
+    if into == "graphs":
+        return [Sample(graph) for sample, parsed in parses for graph in as_text_graphs(sample.graph, parsed)]
+    if into == "relations":
+        related = ((sample, with_labels(sample.graph, parsed).relations) for sample, parsed in parses)
+        return [
+            replace(sample, graph=sample.graph.model_copy(update={"relations": edges}))
+            for sample, edges in related
+            if edges
+        ]
+    add = with_labels if into == "labels" else with_attributes
+    return [replace(sample, graph=add(sample.graph, parsed)) for sample, parsed in parses]
 
 
 def with_detections(samples: Sequence[Sample], device: torch.device) -> list[Sample]:

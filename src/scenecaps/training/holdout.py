@@ -1,16 +1,32 @@
 """Holding out images, and whole triplet types, for validation. No seed or file order changes the choice."""
 
+import hashlib
 import zlib
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from scenecaps.graph import SceneGraph
 from scenecaps.metrics.triplets import Triplet, triplet_types
+
+FOLDS = 2
 
 
 def lot(name: str) -> float:
     """A number from 0 to 1 that stays with a name."""
     return zlib.crc32(name.encode(errors="backslashreplace")) / 2**32
+
+
+def fold_of(graph: SceneGraph) -> int:
+    """The same in every data set that has the image's COCO id."""
+    image = graph.image
+    name = image and (getattr(image, "coco_id", None) or image.id or image.path)
+    return hashlib.sha256(ascii(str(name).lstrip("0")).encode()).digest()[0] % FOLDS
+
+
+def fold_folder(model: Path, fold: int) -> Path:
+    """It holds the models that have not seen this fold's images."""
+    return model / "folds" / str(fold)
 
 
 def held_out_types(graphs: Iterable[SceneGraph], share: float) -> set[Triplet]:

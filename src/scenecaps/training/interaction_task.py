@@ -22,6 +22,7 @@ from scenecaps.perception.labels import LabelVectors, encode_labels
 from scenecaps.relations.scene import Scene
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
+from scenecaps.training.guesses import Guesses, guesses_of
 from scenecaps.training.loop import Total, shuffled_batches
 from scenecaps.training.pair_sampling import disturbed
 from scenecaps.training.recipe import InteractionRecipe
@@ -152,6 +153,10 @@ class InteractionTask:
         return functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / total(
             people.sum()
         )
+
+    def guesses(self) -> Guesses:
+        predictor = InteractionPredictor(self.settings, self.network)
+        return guesses_of(predictor, self._validation_samples, self._features)
 
     def validation_figures(self) -> dict[str, float]:
         """With the true boxes: role AP of all scored actions, and the F1 of those that a graph would show."""

@@ -33,8 +33,10 @@ class Source(Settings):
     detections: str | None = None  # for SGDet: "detector", or a file of records
     only: str | None = None  # a list of the image ids to take
     exclude: list[str] = []  # lists of image ids to leave out
-    # Parse the references with spaCy: into a graph each, or into attributes of the record's boxes.
-    parse: Literal["graphs", "attributes"] | None = None
+    share: float = Field(default=1.0, gt=0, le=1)  # of the images, chosen by their ids
+    # Parse the references with spaCy: into a graph each, or into what they say of the boxes.
+    parse: Literal["graphs", "attributes", "relations", "labels"] | None = None
+    weight: float = Field(default=1.0, gt=0)  # of each image, in the loss of an attribute model
     rename: dict[str, str] = {}  # object labels, to give several data sets one vocabulary
 
     @model_validator(mode="after")
@@ -58,6 +60,10 @@ class Data(Settings):
     validation_share: float = Field(default=0.0, ge=0, lt=1)
     # So is every image with one of this share of the rarer triplet types, which are then unseen.
     held_out_triplets: float = Field(default=0.0, ge=0, lt=1)
+    # Also train a model on each half of the images, so that a captioner's graphs can be out of fold.
+    folds: bool = False
+    # If given, the only predicates, each with the data sets' other words for it.
+    predicates: dict[Label, list[Label]] = {}
 
 
 class Schedule(Settings):
@@ -146,6 +152,7 @@ class AttributeSampling(Settings):
 
     min_count: PositiveInt = 5
     only: list[Label] = []
+    drop_photo: Share = 0.15  # so that the setting can be guessed from the objects alone
 
 
 class AttributeRecipe(_Recipe):
@@ -167,10 +174,30 @@ class CaptionSampling(Settings):
     drop_photo: Share = 0.1  # the global feature
     drop_boxes: Share = 0.1
     drop_relations: Share = 0.1
+    # This share of the images without a photo take noisy words from their other captions. It needs spaCy.
+    borrow_words: Share = 0.0
+    edits: Share = 0.0  # of the examples have one label swapped, in graph and caption alike
 
     @property
     def predicted_parts(self) -> list[GraphPart]:
         return [part for part in get_args(GraphPart) if getattr(self, f"predict_{part}")]
+
+
+class DetectorNoise(Settings):
+    """The mistakes that a detector makes on photos that it has not seen."""
+
+    areas: list[Share]  # of the photo, in rising order
+    found: list[Share]  # the share of the objects that it finds below, between and above those areas
+    # For each true object that it finds: false ones of a class that the image lacks, and of one that it has.
+    false_share: Share
+    extra_share: Share
+    clean_share: Share = 0.15  # of the images keep their true objects
+
+    @model_validator(mode="after")
+    def _one_share_a_range(self) -> Self:
+        if len(self.found) != len(self.areas) + 1 or self.areas != sorted(self.areas):
+            raise ValueError("`areas` must rise, and `found` needs one value more")
+        return self
 
 
 class CiderSchedule(Schedule):
@@ -192,6 +219,7 @@ class CaptionRecipe(_TunableRecipe):
     assembly: captions.Assembly = captions.Assembly()
     search: captions.Search = captions.Search()
     sampling: CaptionSampling = CaptionSampling()
+    detector_noise: DetectorNoise | None = None
     cider: CiderSchedule | None = None
 
 

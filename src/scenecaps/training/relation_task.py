@@ -16,6 +16,7 @@ from scenecaps.relations.losses import cross_entropies, group_loss, margin_losse
 from scenecaps.relations.predictor import RelationPredictor
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample, with_detections
+from scenecaps.training.guesses import Guesses, guesses_of
 from scenecaps.training.loop import Total, shuffled_batches
 from scenecaps.training.pair_sampling import Draw, PairSampler
 from scenecaps.training.recipe import RelationRecipe
@@ -104,6 +105,10 @@ class RelationTask:
         ).to(values.device)
         summed = functional.cross_entropy(logits, classes, ignore_index=NO_CLASS, reduction="sum")
         return loss + settings.object_weight * summed / total((classes != NO_CLASS).sum()).clamp(min=1)
+
+    def guesses(self) -> Guesses:
+        predictor = RelationPredictor(self.settings, self.network)
+        return guesses_of(predictor, self._samples[1], self._features)
 
     def validation_figures(self) -> dict[str, float]:
         """The figures that the validation data defines, as `evaluate relations` would give them."""

@@ -6,14 +6,16 @@ from pathlib import Path
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from scenecaps import model_folder
+from scenecaps.calibration import fit_calibrations
 from scenecaps.errors import ScenecapsError, explain
 from scenecaps.perception.precision import has_bf16
 from scenecaps.training.attribute_task import AttributeTask
 from scenecaps.training.caption_task import CaptionTask
 from scenecaps.training.checkpoints import Checkpoint
-from scenecaps.training.data import read_data
+from scenecaps.training.data import Sample, read_data
+from scenecaps.training.holdout import FOLDS, fold_folder, fold_of
 from scenecaps.training.interaction_task import InteractionTask
-from scenecaps.training.loop import Task, fit
+from scenecaps.training.loop import fit
 from scenecaps.training.recipe import (
     AttributeRecipe,
     CaptionRecipe,
@@ -36,6 +38,16 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     if not data_folder.is_dir():
         raise ScenecapsError(f"{data_folder}: no such data folder")
     training, validation = read_data(_data_in_use(recipe), data_folder)
+    _train(recipe, training, validation, data_folder, out)
+    for fold in range(FOLDS * recipe.data.folds):
+        others = [sample for sample in training if fold_of(sample.graph) != fold]
+        _train(recipe, others, validation, data_folder, fold_folder(out, fold))
+
+
+def _train(
+    recipe: Recipe, training: list[Sample], validation: list[Sample], data_folder: Path, out: Path
+) -> None:
+    checkpoint_path = out / "checkpoints" / f"{recipe.part}.safetensors"
     try:
         checkpoint_path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -51,7 +63,7 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     )
     if not accelerator.is_main_process:
         logging.getLogger("scenecaps").setLevel(logging.ERROR)
-    task: Task
+    task: RelationTask | InteractionTask | AttributeTask | CaptionTask
     with accelerator.main_process_first():  # the others then find the cache filled
         if isinstance(recipe, RelationRecipe):
             task = RelationTask(recipe, training, validation, data_folder, accelerator.device)
@@ -90,6 +102,8 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
         for weights, old in zip(task.network.parameters(), before, strict=True):
             weights.detach().lerp_(old, 1 - recipe.cider.blend)
     if accelerator.is_main_process:
+        if not isinstance(task, CaptionTask):
+            task.settings.calibration.update(fit_calibrations(task.guesses()))
         model_folder.save_part(out, recipe.part, task.settings, task.network)
         logger.info("Wrote the %s model to %s", recipe.part, out)
         if figures := task.validation and task.validation_figures():

@@ -63,10 +63,11 @@ class SelfCriticalTask:
         self.network.eval()  # without dropout, the captions come from the very policy that is scored
         count, device = self._schedule.samples, self.network.label_vectors.device
         temperature = self._schedule.temperature
-        graphs = [
-            self._base.disturbed(example.graph, random.Random(seed))
+        examples = [
+            Example(*self._base.disturbed(example.graph, example.references, random.Random(seed)))
             for example, seed in zip(examples, seeds, strict=True)
         ]
+        graphs = [example.graph for example in examples]
         batch = GraphBatch.of(graphs, self._rows).to(device)
         with torch.no_grad():
             nodes, real = self.network.encoder(batch)

@@ -1,0 +1,62 @@
+"""python -m benchmarks.reliability: how often a score is right, on data that calibration has not seen."""
+
+from pathlib import Path
+
+import typer
+from matplotlib.figure import Figure
+from torch import Tensor
+
+from benchmarks.detected import CPU
+from benchmarks.scoring import Data, Model
+from scenecaps.graph_models import GraphModels
+from scenecaps.perception import hub
+from scenecaps.training.cache import FeatureCache
+from scenecaps.training.data import read_source
+from scenecaps.training.guesses import guesses_of
+from scenecaps.training.predicates import unify_predicates
+from scenecaps.training.recipe import Source, read_recipe
+
+BINS, MIN_IN_A_BIN = 5, 20
+CAPTIONS = {"format": "coco-lines", "path": "coco/captions.jsonl.gz", "only": "photos/test_captions.txt"}
+VCOCO = {"format": "vcoco", "path": "vcoco/test_annotations.json.gz", "instances": "coco/boxes.jsonl.gz"}
+VCOCO |= {"only": "photos/test_interactions.txt"}
+SOURCES = {
+    "relations": [VCOCO, CAPTIONS | {"parse": "relations"}],
+    "interactions": [VCOCO],
+    "attributes": [CAPTIONS | {"parse": "labels"}],
+}
+
+
+def bins_of(scores: Tensor, right: Tensor) -> list[tuple[float, float, int]]:
+    """Each bin's mean score, share of right guesses, and size."""
+    numbers = (scores * BINS).long().clamp(max=BINS - 1)
+    members = (numbers == number for number in range(BINS))
+    return [
+        (float(scores[inside].mean()), float(right[inside].float().mean()), int(inside.sum()))
+        for inside in members
+        if inside.sum() >= MIN_IN_A_BIN
+    ]
+
+
+def main(data: Data, model: Model = None, out: Path = Path("reliability.png")) -> None:
+    models, features = GraphModels.load(model, CPU), FeatureCache(hub.VISUAL_ENCODER, CPU)
+    figure = Figure(figsize=(5, 4.4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], ":", color="gray")
+    for part, sources in SOURCES.items():
+        samples = [one for keys in sources for one in read_source(Source(**keys, photos="photos/coco"), data)]
+        if part == "relations":
+            wordings = read_recipe(Path("recipes/relations.toml")).data.predicates
+            unify_predicates((sample.graph for sample in samples), wordings)
+        features.fill([sample.photo for sample in samples if sample.photo])
+        for kind, guessed in guesses_of(getattr(models, part), samples, features).items():
+            bins = bins_of(*guessed)
+            print(kind, ", ".join(f"{score:.2f}: {share:.2f} of {size}" for score, share, size in bins))
+            axes.plot(*list(zip(*bins, strict=True))[:2], "o-", markersize=4, label=kind)
+    axes.set(xlabel="score", ylabel="share that the labels confirm", xlim=(0, 1), ylim=(0, 1))
+    axes.legend(frameon=False)
+    figure.savefig(out, dpi=110)
+
+
+if __name__ == "__main__":
+    typer.run(main)

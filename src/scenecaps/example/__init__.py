@@ -1,0 +1,5 @@
+"""The bundled photo."""
+
+from pathlib import Path
+
+EXAMPLE = Path(__file__).with_name("coffee.jpg")

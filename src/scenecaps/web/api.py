@@ -1,0 +1,142 @@
+"""The public routes. Each answers with the record that the command of its name prints."""
+
+import asyncio
+import io
+import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, Any, TypeVar
+
+import torch
+from fastapi import APIRouter, File, Request, Response, UploadFile
+from pydantic import BaseModel
+
+import scenecaps
+from scenecaps.errors import ScenecapsError
+from scenecaps.formats.json_stream import json_values
+from scenecaps.graph import ImageInfo, SceneGraph
+from scenecaps.pipeline import MAX_THREADS, Describer
+from scenecaps.web.guard import MAX_RECORD
+
+Result = TypeVar("Result")
+PhotoField = Annotated[UploadFile, File(description="A JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF file.")]
+RecordField = Annotated[UploadFile | str, File(description="A record, as a file or as text.")]
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+class Health(BaseModel):
+    status: str
+    version: str
+    model: str
+
+
+_CAUSES = {
+    413: "The request is too large.",
+    422: "The photo or record is bad; `detail` says why.",
+    503: "Too many requests are waiting. Try again after `Retry-After` seconds.",
+}
+_ANSWERS: dict[str, Any] = {
+    "response_model": SceneGraph,
+    "responses": {status: {"model": Refusal, "description": cause} for status, cause in _CAUSES.items()},
+}
+_RECORD_BODY = {
+    "required": True,
+    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/SceneGraph"}}},
+}
+
+
+class Lanes:
+    """Captions have a thread of their own, so that an edit does not wait for other people's photos."""
+
+    def __init__(self) -> None:
+        self._photos = ThreadPoolExecutor(min(torch.get_num_threads(), MAX_THREADS))
+        self._records = ThreadPoolExecutor(1)
+
+    async def with_photo(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._photos.submit(work))
+
+    async def with_record(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.wrap_future(self._records.submit(work))
+
+
+def routes(describer: Describer, lanes: Lanes) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/describe", **_ANSWERS)
+    async def describe(photo: PhotoField) -> Response:
+        """Photo to scene graph and caption. `image.path` is the upload's name."""
+
+        def work() -> SceneGraph:
+            graph = reading(photo, describer.describe)
+            return _with_path(graph, photo.filename)
+
+        return answer(await lanes.with_photo(work))
+
+    @router.post("/caption", openapi_extra={"requestBody": _RECORD_BODY}, **_ANSWERS)
+    async def caption(request: Request) -> Response:
+        """Graph to caption. No photo is read."""
+        body = await request.body()
+        return answer(await lanes.with_record(lambda: _blind(describer.caption, read_record(body))))
+
+    @router.post("/relate", **_ANSWERS)
+    async def relate(record: RecordField, photo: Annotated[UploadFile | None, File()] = None) -> Response:
+        """Keep the record's objects and whatever has no score, and predict the rest afresh."""
+
+        def related(graph: SceneGraph) -> SceneGraph:
+            return (
+                reading(photo, lambda data: describer.relate(graph, data))
+                if photo
+                else describer.relate(graph)
+            )
+
+        return answer(await lanes.with_photo(lambda: _blind(related, read_record(record))))
+
+    @router.get("/health")
+    async def health() -> Health:
+        """It answers once the models are loaded. `model` is the fingerprint in this server's records."""
+        return Health(status="ok", version=scenecaps.__version__, model=describer.fingerprint)
+
+    return router
+
+
+def reading(photo: UploadFile, read: Callable[[bytes], Result]) -> Result:
+    """An error names the upload, as the command's names the file."""
+    try:
+        return read(photo.file.read())
+    except ScenecapsError as error:
+        if not str(error).startswith("the photo:") or not photo.filename:
+            raise
+        raise ScenecapsError(photo.filename + str(error).removeprefix("the photo")) from error
+
+
+def read_record(source: UploadFile | str | bytes) -> SceneGraph:
+    data = source.encode() if isinstance(source, str) else source
+    data = data if isinstance(data, bytes) else data.file.read(MAX_RECORD + 1)
+    if len(data) > MAX_RECORD:
+        raise ScenecapsError(f"the record is too large; the limit is {MAX_RECORD // 10**6} MB")
+    try:
+        values = [value for _, value in json_values(io.StringIO(data.decode(json.detect_encoding(data))))]
+    except UnicodeError as error:
+        raise ScenecapsError("the record is not UTF-8 text") from error
+    if problem := next((value for value in values if isinstance(value, ScenecapsError)), None):
+        raise ScenecapsError(f"the record: {problem}")
+    if len(values) != 1:
+        raise ScenecapsError(f"a request takes one record, not {len(values)}")
+    return SceneGraph.from_record(values[0])
+
+
+def answer(graph: SceneGraph, headers: dict[str, str] | None = None) -> Response:
+    return Response(graph.to_json(), media_type="application/json", headers=headers)
+
+
+def _blind(work: Callable[[SceneGraph], SceneGraph], graph: SceneGraph) -> SceneGraph:
+    """The models never see a request's path, so they cannot open it."""
+    path = graph.image and graph.image.path
+    return _with_path(work(_with_path(graph, None)), path) if path else work(graph)
+
+
+def _with_path(graph: SceneGraph, path: str | None) -> SceneGraph:
+    return graph.model_copy(update={"image": (graph.image or ImageInfo()).model_copy(update={"path": path})})

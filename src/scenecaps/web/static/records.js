@@ -1,0 +1,54 @@
+// Pure functions on records.
+
+export const scoreOf = (part) => part.score ?? 1;
+export const touches = (edge, id) => edge.subject === id || edge.object === id;
+export const areaOf = ({ box }) => (box ? (box[2] - box[0]) * (box[3] - box[1]) : 0);
+
+export function withObjects(record, keep) {
+  const objects = record.objects.filter(keep);
+  const ids = new Set(objects.map((item) => item.id));
+  return { ...record, objects, relations: record.relations.filter((edge) => ids.has(edge.subject) && ids.has(edge.object)) };
+}
+
+/** What a person put there has no score, and always stays. */
+export function surerThan(record, threshold) {
+  const sure = (part) => scoreOf(part) >= threshold;
+  const { objects, relations } = withObjects(record, sure);
+  return {
+    ...record,
+    objects: objects.map((item) => ({ ...item, attributes: item.attributes.filter(sure) })),
+    relations: relations.filter(sure),
+    setting: record.setting.filter(sure),
+  };
+}
+
+export function countParts({ objects, relations, setting }) {
+  return objects.length + relations.length + setting.length + objects.flatMap((item) => item.attributes).length;
+}
+
+/** Each id's label, numbered where several objects share it. */
+export function namesOf({ objects }) {
+  const labelOf = (item) => item.label ?? "object";
+  return new Map(objects.map((item) => {
+    const alike = objects.filter((other) => labelOf(other) === labelOf(item));
+    return [item.id, alike.length > 1 ? `${labelOf(item)} ${alike.indexOf(item) + 1}` : labelOf(item)];
+  }));
+}
+
+/** The object, and the other end of its best relation. */
+export function around(record, id) {
+  const [best] = record.relations.filter((edge) => touches(edge, id)).sort((a, b) => scoreOf(b) - scoreOf(a));
+  return withObjects(record, (item) => item.id === id || (best && touches(best, item.id)));
+}
+
+export function nearest(record, box, count) {
+  const gap = ({ box: other }) =>
+    Math.hypot(Math.max(other[0] - box[2], box[0] - other[2], 0), Math.max(other[1] - box[3], box[1] - other[3], 0));
+  return record.objects.filter((item) => item.box).sort((a, b) => gap(a) - gap(b) || areaOf(b) - areaOf(a)).slice(0, count);
+}
+
+/** Change a part, and mark it as a person's. */
+export function assert(part, changes) {
+  Object.assign(part, changes);
+  for (const key of ["score", "source", "role"]) delete part[key];
+}

@@ -1,0 +1,176 @@
+import json
+import re
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+
+from scenecaps import read_records
+from scenecaps.example import EXAMPLE
+from scenecaps.pipeline import Describer
+from scenecaps.web import guard
+
+PHOTO = ("coffee.jpg", EXAMPLE.read_bytes())
+TOKEN = "a-token-for-tests"
+
+
+def test_the_answers_equal_the_commands(serve, run):
+    client = serve()
+    Path(PHOTO[0]).write_bytes(PHOTO[1])
+    described = client.post("/api/describe", files={"photo": PHOTO})
+    assert described.text == run("describe", PHOTO[0], "--json").out.strip()
+    record = described.json()
+    record["objects"][0]["label"] = "bowl"
+    Path("edited.json").write_text(text := json.dumps(record))
+    assert (
+        client.post("/api/caption", content=text).text == run("caption", "edited.json", "--json").out.strip()
+    )
+    related = run("relate", "edited.json", "--json").out.strip()
+    assert client.post("/api/relate", files={"photo": PHOTO}, data={"record": text}).text == related
+    assert client.post("/api/relate", files={"photo": PHOTO, "record": text.encode("utf-16")}).text == related
+    assert client.get("/api/health").json()["model"] == record["model"]
+    assert set(client.get("/openapi.json").json()["paths"]) == {
+        f"/api/{name}" for name in ("describe", "caption", "relate", "health")
+    }
+
+
+def test_a_path_in_a_request_is_never_opened(serve):
+    client, record = serve(), {"image": {"path": str(EXAMPLE)}, "objects": [{"box": [10, 10, 300, 300]}]}
+    refused = client.post("/api/relate", data={"record": json.dumps(record)})
+    assert (refused.status_code, "needs the photo" in refused.json()["detail"]) == (422, True)
+    record["objects"][0]["label"] = "cup"
+    assert client.post("/api/relate", data={"record": json.dumps(record)}).json()["image"] == record["image"]
+
+
+@pytest.mark.parametrize(
+    ("route", "request_", "cause"),
+    [
+        ("describe", {}, "photo: field required"),
+        ("describe", {"files": {"photo": ("notes.jpg", b"text")}}, "notes.jpg: "),
+        ("describe", {"files": {"photo": ("half.jpg", PHOTO[1][:3000])}}, "half.jpg: "),
+        ("caption", {"content": b""}, "one record, not 0"),
+        ("caption", {"content": b'{"objects": ['}, "the record: "),
+        ("caption", {"content": b"\x80abc"}, "UTF-8"),
+        ("caption", {"content": b"[" * 100_000}, "the record"),
+        ("caption", {"json": {"objects": [{"label": ""}]}}, "label"),
+        ("caption", {"json": {"objects": ["dog"] * 501}}, "the limit is 500"),
+    ],
+)
+def test_bad_input_gets_its_cause(serve, route, request_, cause):
+    answer = serve().post(f"/api/{route}", **request_)
+    assert answer.status_code == 422
+    assert cause in answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"Content-Length: 5000000\r\n\r\n",
+        b"Transfer-Encoding: chunked\r\n\r\n200000\r\n" + b" " * (guard.MAX_RECORD + 1),
+    ],
+    ids=["stated", "streamed"],
+)
+def test_a_large_body_is_refused_before_it_has_all_come(serve, rest):
+    with socket.create_connection(("127.0.0.1", serve().base_url.port), timeout=30) as connection:
+        connection.sendall(b"POST /api/caption HTTP/1.1\r\nHost: localhost\r\n" + rest)
+        assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_other_sites_are_refused(serve):
+    client = serve()
+    for headers, status in [
+        ({"Host": "localhost:1"}, 200),
+        ({"Host": "[::1]:1"}, 200),
+        ({"Origin": str(client.base_url)}, 200),
+        ({"Host": "localhost.example"}, 403),
+        ({"Origin": "http://site.example"}, 403),
+        ({"Origin": "null"}, 403),
+    ]:
+        assert client.get("/api/health", headers=headers).status_code == status, headers
+
+
+def test_a_token_opens_the_api_by_header_and_the_page_by_link(serve):
+    client = serve(token=TOKEN, local=False)
+    assert {client.get(path).status_code for path in ("/", "/api/health", "/?token=wrong")} == {401}
+    assert client.get("/api/health", headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
+    page = client.get(f"/?token={TOKEN}", follow_redirects=True)
+    assert (page.status_code, page.url.query) == (200, b"")
+
+
+def test_past_the_queue_comes_a_503_while_health_and_captions_still_answer(serve, monkeypatch):
+    started, release, describe = threading.Event(), threading.Event(), Describer.describe
+
+    def slowly(self, photo):
+        started.set()
+        release.wait(60)
+        return describe(self, photo)
+
+    monkeypatch.setattr(guard, "MAX_WAITING", 1)
+    monkeypatch.setattr(Describer, "describe", slowly)
+    client = serve()
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(client.post, "/api/describe", files={"photo": PHOTO})
+        assert started.wait(60)
+        second = client.post("/api/describe", files={"photo": PHOTO})
+        others = [client.get("/api/health"), client.post("/api/caption", json={"objects": ["dog"]})]
+        release.set()
+    assert (second.status_code, second.headers["Retry-After"]) == (503, "2")
+    assert [answer.status_code for answer in (first.result(), *others)] == [200] * 3
+
+
+def test_saving_changes_one_line_and_cannot_choose_the_photo(serve, library):
+    client, before = serve(library=library), library.path.read_text().splitlines()
+    opened = client.get("/page/library/1")
+    edited = opened.json() | {"image": {"path": "other.jpg"}, "setting": ["night"]}
+    saves = [
+        client.put("/page/library/1", json=edited, headers={"If-Match": opened.headers["ETag"]}) for _ in "12"
+    ]
+    assert [answer.status_code for answer in saves] == [200, 409]
+    assert library.path.read_text().splitlines()[:2] == before[:2]
+    *_, saved = read_records(library.path)
+    assert (saved.image.path, saved.setting[0].label, saved.album) == (
+        opened.json()["image"]["path"],
+        "night",
+        "mine",
+    )
+    assert [hit["number"] for hit in client.get("/page/library?q=night").json()["hits"]] == [1]
+    assert client.get("/page/library/1/photo").content == PHOTO[1]
+    assert {client.get(f"/page/library/{number}/photo").status_code for number in (-1, 2)} == {404}
+
+
+def test_a_save_that_would_undo_another_programs_change_is_refused(serve, library):
+    client = serve(library=library)
+    opened = client.get("/page/library/0")
+    library.path.write_text(changed := library.path.read_text().replace("horse", "pony"))
+    answer = client.put("/page/library/0", json=opened.json(), headers={"If-Match": opened.headers["ETag"]})
+    assert (answer.status_code, library.path.read_text()) == (409, changed)
+
+
+def test_the_command_refuses_an_open_address_without_a_token_and_a_port_in_use(run):
+    refused = run("serve", "--host", "0.0.0.0")
+    assert (refused.status, "--token" in refused.err) == (2, True)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        run("serve", "--port", taken.getsockname()[1]).assert_refused("cannot listen", "in use")
+
+
+def test_the_command_serves_until_ctrl_c(describer):
+    describer.warm_up()
+    with subprocess.Popen(
+        [sys.executable, "-m", "scenecaps", "serve", "--port", "0"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            found = (re.search(r"http://127\.0\.0\.1:\d+/", line) for line in process.stderr)
+            page = httpx.get(next(filter(None, found))[0], timeout=60, trust_env=False)
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert "<title>scenecaps</title>" in page.text
