@@ -17,9 +17,9 @@ from scenecaps import SceneGraph
 from scenecaps.formats.files import read_lines
 from scenecaps.model_folder import PARTS
 from scenecaps.training import checkpoints
-from scenecaps.training.data import read_data
+from scenecaps.training.data import read_source
 from scenecaps.training.loop import rate_factor
-from scenecaps.training.recipe import Schedule, read_recipe
+from scenecaps.training.recipe import Schedule, Source, read_recipe
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 
@@ -133,12 +133,19 @@ def test_a_bad_recipe_is_named(train, recipe, cause):
     train(recipe).assert_refused(cause)
 
 
-@pytest.mark.parametrize("part", [*PARTS, "captions-base", "rich/relations"])
-def test_no_shipped_model_trains_on_a_test_photo(data_folder, part):
-    data = read_recipe(RECIPES / f"{part}.toml").data
-    unparsed = [source.model_copy(update={"parse": None, "photos": None}) for source in data.train]
-    samples, _ = read_data(data.model_copy(update={"train": unparsed, "validation": []}), data_folder)
+def sources_of_the_shipped_models():
+    """Each once, since reading one takes seconds. HICO-DET has no COCO ids."""
+    names = [*PARTS, "captions-base", "rich/relations", "rich/attributes", "rich/captions"]
+    sources = (source for name in names for source in read_recipe(RECIPES / f"{name}.toml").data.train)
+    keys = {"path", "format", "split", "instances", "only", "exclude", "share"}
+    distinct = {source.model_dump_json(include=keys) for source in sources if source.format != "hico-det"}
+    return list(map(Source.model_validate_json, sorted(distinct)))
+
+
+@pytest.mark.parametrize("source", sources_of_the_shipped_models(), ids=lambda source: source.path)
+def test_no_shipped_model_trains_on_a_test_photo(data_folder, source):
+    samples = read_source(source, data_folder)
     images = [sample.graph.image for sample in samples]
     trained = {str(getattr(image, "coco_id", image.id)) for image in images}
-    assert len(trained) > 3000
+    assert len(trained) > 2000
     assert not trained & {str(int(line)) for line in read_lines(data_folder / "never_train.txt")}

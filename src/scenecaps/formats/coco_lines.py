@@ -1,7 +1,7 @@
 """COCO's boxes and captions as JSON Lines, one image a line. docs/training.md gives the layout."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,41 @@ from scenecaps.formats.files import expecting, open_text, read_lines, require_fi
 from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
 
 
+class BoxLines(Mapping[str, SceneGraph]):
+    """A file of boxes by image id. Most readers want few of its images, so a graph is built on request."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._classes = dict(enumerate(read_lines(require_file(path.parent, "classes.txt"))))
+        self._rows = dict(_rows(path))
+
+    def __getitem__(self, image_id: str) -> SceneGraph:
+        row = self._rows[image_id]
+        with expecting("COCO boxes", f"{self._path}, image {image_id}"):
+            return _graph(image_id, row, self._classes)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
 def read_coco_lines(path: Path) -> Iterator[SceneGraph]:
     """Read a file of captions, with the boxes of boxes.jsonl.gz and the names of classes.txt beside it.
 
     The file of boxes itself reads as graphs without captions.
     """
-    classes = dict(enumerate(read_lines(require_file(path.parent, "classes.txt"))))
     boxes_file = require_file(path.parent, "boxes.jsonl.gz", "boxes.jsonl")
-    boxes = dict(_rows(boxes_file))
+    boxes = BoxLines(boxes_file)
+    if path == boxes_file:
+        yield from boxes.values()
+        return
     for image_id, row in _rows(path):
-        with expecting("COCO boxes", f"{boxes_file}, image {image_id}"):
-            graph = _graph(image_id, boxes.get(image_id), classes)
-        if path != boxes_file:
-            with expecting("COCO captions", f"{path}, image {image_id}"):
-                graph.references = [caption.strip() for caption in as_list(row["captions"], "captions")]
+        # An image without an object has no line.
+        graph = boxes.get(image_id) or SceneGraph(image=ImageInfo(id=image_id), objects=[])
+        with expecting("COCO captions", f"{path}, image {image_id}"):
+            graph.references = [caption.strip() for caption in as_list(row["captions"], "captions")]
         yield graph
 
 
@@ -38,8 +59,6 @@ def _rows(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _graph(image_id: str, row: Any, classes: dict[int, str]) -> SceneGraph:
-    if row is None:  # an image without an object has no line
-        return SceneGraph(image=ImageInfo(id=image_id), objects=[])
     width, height = row["size"]
     objects = []
     for number, (category, cx, cy, w, h) in enumerate(row["boxes"]):

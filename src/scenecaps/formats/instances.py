@@ -1,11 +1,11 @@
 """COCO's objects, for the data sets that label its images and leave the boxes to it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from scenecaps.errors import ScenecapsError
 from scenecaps.formats.coco import read_coco
-from scenecaps.formats.coco_lines import read_coco_lines
+from scenecaps.formats.coco_lines import BoxLines
 from scenecaps.formats.tally import Tally
 from scenecaps.graph import SceneGraph
 
@@ -18,10 +18,12 @@ class InstanceFile:
         files = sorted(path.glob("instances_*.json*")) if path.is_dir() else [path]
         if not files:
             raise ScenecapsError(f"{path}: holds no instances_*.json")
-        read = read_coco_lines if ".jsonl" in path.suffixes else read_coco
-        self.graphs = {
-            graph.image.id: graph for file in files for graph in read(file) if graph.image and graph.image.id
-        }
+        self.graphs: Mapping[str, SceneGraph]
+        if ".jsonl" in path.suffixes:
+            self.graphs = BoxLines(path)
+        else:
+            graphs = (graph for file in files for graph in read_coco(file))
+            self.graphs = {graph.image.id: graph for graph in graphs if graph.image and graph.image.id}
 
     def with_objects(self, graphs: Iterable[SceneGraph]) -> Iterator[SceneGraph]:
         """The graphs with the objects and size that this file has for their ids."""
