@@ -9,7 +9,6 @@ from torch import Tensor
 from benchmarks.detected import CPU
 from benchmarks.scoring import Data, Model
 from scenecaps.graph_models import GraphModels
-from scenecaps.perception import hub
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import read_source
 from scenecaps.training.guesses import guesses_of
@@ -39,7 +38,7 @@ def bins_of(scores: Tensor, right: Tensor) -> list[tuple[float, float, int]]:
 
 
 def main(data: Data, model: Model = None, out: Path = Path("reliability.png")) -> None:
-    models, features = GraphModels.load(model, CPU), FeatureCache(hub.VISUAL_ENCODER, CPU)
+    models = GraphModels.load(model, CPU)
     figure = Figure(figsize=(5, 4.4), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], ":", color="gray")
@@ -48,8 +47,10 @@ def main(data: Data, model: Model = None, out: Path = Path("reliability.png")) -
         if part == "relations":
             wordings = read_recipe(Path("recipes/relations.toml")).data.predicates
             unify_predicates((sample.graph for sample in samples), wordings)
+        predictor = getattr(models, part)
+        features = FeatureCache(predictor.settings.network.visual_encoder, CPU)
         features.fill([sample.photo for sample in samples if sample.photo])
-        for kind, guessed in guesses_of(getattr(models, part), samples, features).items():
+        for kind, guessed in guesses_of(predictor, samples, features).items():
             bins = bins_of(*guessed)
             print(kind, ", ".join(f"{score:.2f}: {share:.2f} of {size}" for score, share, size in bins))
             axes.plot(*list(zip(*bins, strict=True))[:2], "o-", markersize=4, label=kind)

@@ -13,13 +13,14 @@ from scenecaps.captions.captioner import Captioner
 from scenecaps.graph import SceneGraph, plain_label
 from scenecaps.interactions.predictor import InteractionPredictor
 from scenecaps.model_folder import has_part
+from scenecaps.perception import colours
 from scenecaps.perception.features import Grids
 from scenecaps.relations.predictor import RelationPredictor
 
 GraphPart = Literal["relations", "interactions", "attributes"]
 
 # Raise it with any change to how predictions are selected, or training reuses the old rules' cached graphs.
-SELECTION_VERSION = 3
+SELECTION_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,11 @@ class GraphModels:
     def visual_encoders(self) -> set[str]:
         models = (self.relations, self.interactions, self.attributes)
         return {one.settings.network.visual_encoder for one in models if one and one.settings.visual_size}
+
+    @property
+    def pretrained(self) -> set[str]:
+        """The networks behind the visual encoders."""
+        return {name.removesuffix(colours.SUFFIX) for name in self.visual_encoders}
 
     @property
     def vocabularies(self) -> tuple[set[str], set[str]]:

@@ -61,7 +61,7 @@ class Describer:
         self._models = GraphModels.load(folder, self._device)
         assert self._models.relations
         self._relations = self._models.relations
-        pretrained = [*sorted(self._models.visual_encoders), self._relations.settings.network.label_encoder]
+        pretrained = [*sorted(self._models.pretrained), self._relations.settings.network.label_encoder]
         self._eyes = Eyes(detector, pretrained, self._device, self._quality)
         self._captioner = Captioner.load(folder, self._device, neutral=neutral)
         self._neutral = neutral
@@ -88,7 +88,7 @@ class Describer:
 
     def warm_up(self) -> None:
         """Fetch, compile and load the pretrained models now, and not at the first photo."""
-        _ = self._eyes.detector, [self._eyes.encoder(name) for name in self._models.visual_encoders]
+        _ = self._eyes.detector, [self._eyes.encoder(name) for name in self._models.pretrained]
 
     def describe(self, photo: PhotoSource) -> SceneGraph:
         """The graph and caption of a path, a file's bytes, a PIL image or an RGB array."""

@@ -16,10 +16,10 @@ OBJECTS = [
 ]
 
 
-def select(scores, relations=()):
+def select(scores, relations=(), output=OUTPUT):
     graph = SceneGraph.from_record({"objects": OBJECTS, "relations": list(relations)})
     chosen = select_relations(
-        graph, torch.tensor(list(scores)), torch.tensor(list(scores.values())), PREDICATES, OUTPUT
+        graph, torch.tensor(list(scores)), torch.tensor(list(scores.values())), PREDICATES, output
     )
     return [(edge.subject, edge.predicate, edge.object) for edge in chosen]
 
@@ -36,3 +36,9 @@ def test_a_cup_has_one_holder_who_touches_it():
 def test_what_a_person_stated_is_not_contradicted():
     stated = {"subject": 2, "predicate": "beside", "object": 0}
     assert select({(0, 2): [0.7, 0, 0]}, [stated]) == []
+
+
+def test_the_power_lifts_the_relations_of_things_alone():
+    scores = {(0, 1): [0, 0.16, 0], (2, 3): [0, 0.16, 0]}  # its root is 0.4, and the threshold 0.3
+    assert select(scores) == []
+    assert select(scores, output=Output(thing_power=0.5)) == [(2, "near", 3)]

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from scenecaps.perception import hub
+from scenecaps.perception import colours, hub
 from scenecaps.perception.detector import Detector, load_detector
 from scenecaps.perception.features import Grids, VisualEncoder
 from scenecaps.quality import Quality
@@ -44,6 +44,9 @@ class Eyes:
         encoded = cache(lambda name: self.encoder(name).encode_all(photos))
 
         def grid(place: int, name: str) -> Tensor:
-            return encoded(name)[place]
+            features = encoded(name.removesuffix(colours.SUFFIX))[place]
+            if not name.endswith(colours.SUFFIX):
+                return features
+            return torch.cat([features, colours.colour_grid(photos[place], *features.shape[:2])], dim=2)
 
         return [partial(grid, place) for place in range(len(photos))]

@@ -16,6 +16,12 @@ Grids = Callable[[str], Tensor]
 """A photo's patch features, by the name of the visual encoder. A model asks only when it needs them."""
 
 
+def grid_shape(photo: Image.Image) -> tuple[int, int]:
+    """Rows and columns of patches."""
+    aspect = min(max(photo.width / photo.height, 1 / 6), 6)
+    return round(math.sqrt(PATCHES / aspect)), round(math.sqrt(PATCHES * aspect))
+
+
 class VisualEncoder:
     def __init__(self, name: str, device: torch.device, *, rounded: bool = True) -> None:
         if name == hub.VISUAL_ENCODER:
@@ -25,8 +31,7 @@ class VisualEncoder:
 
     def encode_all(self, photos: Sequence[Image.Image]) -> list[Tensor]:
         """Each photo's grid of patch features, [rows, columns, channels], on the CPU."""
-        aspects = (min(max(photo.width / photo.height, 1 / 6), 6) for photo in photos)
-        shapes = [(round(math.sqrt(PATCHES / one)), round(math.sqrt(PATCHES * one))) for one in aspects]
+        shapes = list(map(grid_shape, photos))
         resized = [
             photo.resize(
                 (columns * self._patch, rows * self._patch), Image.Resampling.BICUBIC, reducing_gap=3

@@ -9,6 +9,7 @@ from torch import Tensor
 from scenecaps import boxes
 from scenecaps.calibration import Calibration, shown_score
 from scenecaps.graph import Relation, SceneGraph, SceneObject, confidence, plain_label
+from scenecaps.nouns import is_person
 from scenecaps.relations.settings import Output
 
 MAX_RELATIONS = 8
@@ -98,6 +99,8 @@ def _candidates(
     """Each pair with its best predicate in the words that are shown, best first."""
     words = [output.wording.get(predicate, predicate) for predicate in predicates]
     best_scores, best = (scores * torch.tensor([bool(word) for word in words])).max(dim=1)
+    powers = torch.tensor([1.0 if is_person(item.label) else output.thing_power for item in graph.objects])
+    best_scores = best_scores ** powers[pairs[:, 0]]
     ranks = best_scores * torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1)
     order = ranks.argsort(descending=True, stable=True)
     order = order[(best_scores[order] >= output.min_score) & (best_scores[order] > 0)]

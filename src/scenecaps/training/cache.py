@@ -7,6 +7,7 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
+from PIL import Image
 from torch import Tensor
 
 from scenecaps.cache_folder import cache_folder
@@ -16,7 +17,7 @@ from scenecaps.formats.records import read_records, write_records
 from scenecaps.graph import ImageInfo, SceneGraph
 from scenecaps.graph_models import SELECTION_VERSION, GraphModels
 from scenecaps.model_folder import digest
-from scenecaps.perception import detector, features, hub
+from scenecaps.perception import colours, detector, features, hub
 from scenecaps.perception.networks import COMPILED_VERSION
 from scenecaps.perception.photos import open_photo
 from scenecaps.quality import QUALITIES, Quality
@@ -66,22 +67,33 @@ class FeatureCache:
         self._name, self._device = encoder, device
         self._folder = cache_folder() / "features" / digest([encoder, features.PATCHES])[:16]
         self._files: dict[Path, Path] = {}
+        # The files of an encoder with colours hold only those, so that the rest is not computed twice.
+        plain = encoder.removesuffix(colours.SUFFIX)
+        self._plain = FeatureCache(plain, device) if plain != encoder else None
 
     @cached_property
     def _encoder(self) -> features.VisualEncoder:
         return features.VisualEncoder(self._name, self._device)
 
+    def _encode(self, image: Image.Image) -> Tensor:
+        if self._plain:
+            return colours.colour_grid(image, *features.grid_shape(image))
+        return self._encoder.encode_all([image])[0]
+
     def fill(self, photos: Sequence[Path]) -> None:
+        if self._plain:
+            self._plain.fill(photos)
         for photo in track(photos, "Visual features"):
             file = self._files[photo] = self._folder / f"{_content_hash(photo)}.safetensors"
             if not file.exists():
                 image = open_photo(photo, QUALITIES["balanced"].short_side).image
-                grid = self._encoder.encode_all([image])[0].half()
+                grid = self._encode(image).half()
                 with replacing(file) as scratch:
                     scratch.write_bytes(safetensors.torch.save({"grid": grid}))
 
     def grid(self, photo: Path) -> Tensor:
-        return safetensors.torch.load_file(self._files[photo])["grid"].float()
+        own = safetensors.torch.load_file(self._files[photo])["grid"].float()
+        return torch.cat([self._plain.grid(photo), own], dim=2) if self._plain else own
 
 
 def with_predictions(
