@@ -40,7 +40,7 @@ def main(records: Path, out: Path = Path("sheets"), count: int = 200) -> None:
             tile, words = tile_of(first + place, graph, edge)
             sheet.paste(tile, (place % COLUMNS * tile.width, place // COLUMNS * tile.height))
             print(first + place, Path(graph.image.path).stem, words, edge.score, edge.source, sep="\t")
-        sheet.save(out / f"{first:03}.jpg")
+        sheet.save(out / f"{first:03}.png")
 
 
 if __name__ == "__main__":

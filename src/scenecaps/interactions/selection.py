@@ -1,8 +1,9 @@
 """From a score for every person, object and verb to the actions that a graph shows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from scenecaps.bystanders import is_bystander
 from scenecaps.calibration import Calibration, shown_score
 from scenecaps.graph import Relation, SceneGraph, Tag, confidence, plain_label
 from scenecaps.interactions.settings import Output
@@ -35,10 +36,11 @@ def select_actions(
 ) -> Actions:
     """The likely actions. A pair that the graph joins already is left as it is."""
     joined = {frozenset((edge.subject, edge.object)) for edge in graph.relations}
+    sure = [edge for edge in scored.edges if confidence(edge) >= output.min_score]
     edges = [
         edge.model_copy(update={"score": shown_score(confidence(edge), calibration.get("interactions"))})
-        for edge in scored.edges
-        if confidence(edge) >= output.min_score and frozenset((edge.subject, edge.object)) not in joined
+        for edge in _plausible(graph, sure, output)
+        if frozenset((edge.subject, edge.object)) not in joined
     ][:MAX_EDGES]
     said = _verbs(graph, edges)
     attributes = []
@@ -49,6 +51,20 @@ def select_actions(
             score = shown_score(confidence(tag), calibration.get("actions"))
             attributes.append((person, tag.model_copy(update={"score": score})))
     return Actions(edges, attributes)
+
+
+def _plausible(graph: SceneGraph, edges: Sequence[Relation], output: Output) -> Iterator[Relation]:
+    """`edges` come best first."""
+    objects = {item.id: item for item in graph.objects}
+    owners: dict[int, int] = {}
+    for edge in edges:
+        if not output.bystanders and is_bystander(objects[edge.subject], objects[edge.object], graph, edges):
+            continue
+        if (
+            edge.predicate not in output.one_subject
+            or owners.setdefault(edge.object, edge.subject) == edge.subject
+        ):
+            yield edge
 
 
 def _verbs(graph: SceneGraph, edges: Sequence[Relation]) -> set[tuple[int, str]]:

@@ -20,6 +20,8 @@ class Output(Settings):
     min_score: float = Field(default=0.5, ge=0, le=1)
     min_attribute_score: float = Field(default=0.7, ge=0, le=1)
     hidden_attributes: list[Label] = []  # actions that say nothing without their object
+    one_subject: list[Label] = []  # an object takes all of these verbs from the same person
+    bystanders: bool = True  # whether people in the background get edges; see bystanders.py
     # Whether CAPSGG's relation stays beside an interaction of the same two objects, as in the paper's union.
     keep_relations: bool = True
 

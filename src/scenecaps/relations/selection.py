@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from scenecaps import boxes
+from scenecaps.bystanders import is_bystander
 from scenecaps.calibration import Calibration, shown_score
 from scenecaps.graph import Relation, SceneGraph, SceneObject, confidence, plain_label
 from scenecaps.nouns import is_person
@@ -46,6 +47,9 @@ def select_relations(
             or (predicate in output.one_subject and (object_.id, predicate) in taken)
             or (predicate in output.one_object and (subject.id, predicate) in busy)
             or (predicate in output.needs_contact and not _may_touch(subject, object_))
+            or (
+                not output.bystanders and is_bystander(subject, object_, graph, [*graph.relations, *selected])
+            )
         ):
             continue
         joined.add(ends)
