@@ -93,7 +93,7 @@ Tags = Annotated[list[Annotated[Tag, BeforeValidator(_text_means("label"))]], Be
 
 
 class SceneObject(_Part):
-    """A thing in the photo. Models read `label`; `category` only records the detector's class."""
+    """A thing in the photo. Models read `label`; `category` records the detector's class."""
 
     id: int
     label: Label | None = None

@@ -55,11 +55,11 @@ def label_of(phrase: str, kind: str) -> str:
 def with_article(label: str) -> str:
     if label in ("sky", "ocean", "night"):
         return f"the {label}"
-    if label in _WITHOUT_ARTICLE.split():
+    if label in _WITHOUT_ARTICLE.split() or label.endswith(("skis", "scissors")):
         return label
     if label in ("bush", "cloud", "flower", "rock", "track", "tree", "vegetable", "wave"):
         return plural(label)
-    return f"{'an' if label[0] in 'aeiou' else 'a'} {label}"
+    return f"{'an' if label.startswith(tuple('aeiou')) else 'a'} {label}"
 
 
 def make_neutral(graph: SceneGraph) -> None:

@@ -126,6 +126,9 @@ class Describer:
         ]
         grids = self._eyes.grids([photo.image for photo in photos])
         self._models.add_predictions(graphs, grids, rename=True)
+        for graph, photo in zip(graphs, photos, strict=True):
+            if not graph.objects and photo.image.getcolors(maxcolors=1):
+                graph.setting = []  # a blank picture looks like the sky
         return self._captioned(graphs, grids)
 
     def relate(

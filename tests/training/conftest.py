@@ -3,7 +3,14 @@ import random
 from pathlib import Path
 
 import pytest
+from accelerate.state import AcceleratorState
 from toy_world import record
+
+
+@pytest.fixture(autouse=True)
+def fresh_process():
+    """Accelerate keeps the first run's precision for the life of a process."""
+    AcceleratorState._reset_state(reset_partial_state=True)
 
 
 @pytest.fixture

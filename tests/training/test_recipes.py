@@ -88,7 +88,7 @@ def test_the_guide_to_ones_own_data(run):
     assert recalls == [100, 100]
 
     tuned = json.loads(Path("fine-tuned/relations.json").read_text())["settings"]["predicates"]
-    assert tuned[-1] == "gripping" and tuned.count("next to") == 1 and "wear" in tuned
+    assert tuned[-1] == "gripping" and tuned.count("next to") == 1 and "wearing" in tuned
     gripping = next(one for one in records if one["relations"][0]["predicate"] == "gripping")
     typed = SceneGraph.from_record(gripping | {"relations": []})
     assert [edge.predicate for edge in scenecaps.load("fine-tuned").relate(typed).relations] == ["gripping"]

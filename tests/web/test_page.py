@@ -206,6 +206,7 @@ def test_a_library_is_searched_corrected_and_saved(visit, library):
     expect(page.locator("#state")).to_have_text("")
     saved = json.loads(library.path.read_text().splitlines()[0])
     assert saved["relations"][0]["predicate"] == "feeding"
+    assert "feeding" in saved["caption"]["text"]
     assert saved["caption"]["text"] == page.locator("#caption").inner_text()
 
 

@@ -11,11 +11,12 @@ from scenecaps.captions.assembly import SETTING, CaptionGraph, Node, assemble, b
 from scenecaps.captions.batch import GraphBatch, LabelRows
 from scenecaps.captions.mentions import find_mentions
 from scenecaps.captions.network import Sg2Caps
+from scenecaps.captions.openings import left_out, opening
 from scenecaps.captions.rules import Rules
 from scenecaps.captions.search import beam_search
 from scenecaps.captions.settings import CaptionSettings
 from scenecaps.captions.stand_ins import StandIns, with_copies
-from scenecaps.captions.vocabulary import sentence
+from scenecaps.captions.vocabulary import UNKNOWN, sentence
 from scenecaps.graph import Caption, SceneGraph, plain_label
 from scenecaps.names import setting_nouns, with_article
 from scenecaps.perception.labels import LabelVectors
@@ -66,14 +67,28 @@ class Captioner:
         """Only a model with the global feature takes the photos' `grids`."""
         limits = self.settings.assembly
         assembled = [assemble(graph, limits, grid) for graph, grid in zip(graphs, grids, strict=True)]
-        texts = self.texts(assembled, beam_size)
-        return [
-            Caption(
-                text=text,
-                mentions=[] if text == NO_OBJECTS else find_mentions(text, graph, self._names(graph)),
-            )
-            for text, graph in zip(texts, graphs, strict=True)
-        ]
+        captions = list(map(self._with_mentions, self.texts(assembled, beam_size), graphs))
+        if not self.settings.search.openings:
+            return captions
+        return [self._insisting(*one, beam_size) for one in zip(captions, graphs, assembled, strict=True)]
+
+    def _with_mentions(self, text: str, graph: SceneGraph) -> Caption:
+        mentions = [] if text == NO_OBJECTS else find_mentions(text, graph, self._names(graph))
+        return Caption(text=text, mentions=mentions)
+
+    def _insisting(
+        self, caption: Caption, graph: SceneGraph, assembled: CaptionGraph, beam_size: int | None
+    ) -> Caption:
+        """A second caption takes the place of the first if it leaves out less of what a person typed."""
+        missing = list(left_out(graph, caption))
+        if not missing:
+            return caption
+        known, copies = self._stand_ins.readable(assembled)
+        words = opening(graph, missing[0], {label: stand_in for stand_in, label in copies.items()})
+        if self._has_enough(known):
+            words += self._decode([known], beam_size, words)[0][len(words) :]
+        other = self._with_mentions(sentence([with_copies(" ".join(words), copies)]), graph)
+        return other if len(list(left_out(graph, other))) < len(missing) else caption
 
     def _names(self, graph: SceneGraph) -> dict[int, list[str]]:
         limits = self.settings.assembly
@@ -84,15 +99,20 @@ class Captioner:
 
     def texts(self, assembled: Sequence[CaptionGraph], beam_size: int | None = None) -> list[str]:
         readable = [self._stand_ins.readable(graph) for graph in assembled]
-        decoded = iter(self._decode([graph for graph, _ in readable if _objects(graph)], beam_size))
+        decoded = iter(self._decode([graph for graph, _ in readable if self._has_enough(graph)], beam_size))
         texts = []
         for graph, (known, copies) in zip(assembled, readable, strict=True):
-            words = next(decoded) if _objects(known) else []
+            words = next(decoded) if self._has_enough(known) else []
             texts.append(sentence([with_copies(" ".join(words), copies)]) if words else _listing(graph))
         return texts
 
+    def _has_enough(self, graph: CaptionGraph) -> bool:
+        return bool(_objects(graph)) and len(graph.nodes) >= self.settings.search.min_nodes
+
     @torch.inference_mode()
-    def _decode(self, graphs: Sequence[CaptionGraph], beam_size: int | None) -> list[list[str]]:
+    def _decode(
+        self, graphs: Sequence[CaptionGraph], beam_size: int | None, start: Sequence[str] = ()
+    ) -> list[list[str]]:
         if not graphs:
             return []
         batch = GraphBatch.of(graphs, self._rows).to(self._network.label_vectors.device)
@@ -100,7 +120,8 @@ class Captioner:
         search = self.settings.search
         search = search.model_copy(update={"beam_size": beam_size or search.beam_size})
         bias = self._rules.bias(graphs).to(nodes.device)
-        captions = beam_search(self._network.decoder, nodes, real, self._rules, bias, search)
+        forced = [self._rules.rows.get(word, UNKNOWN) for word in start]
+        captions = beam_search(self._network.decoder, nodes, real, self._rules, bias, search, forced)
         return [[self.settings.words[word] for word in caption] for caption in captions]
 
 
@@ -109,7 +130,7 @@ def _objects(graph: CaptionGraph) -> list[Node]:
 
 
 def _listing(graph: CaptionGraph) -> str:
-    """What can be said when the network has nothing to read. It would invent a scene."""
+    """What can be said when the network has too little to read. It would invent a scene."""
     nodes = _objects(graph) or graph.nodes
     labels = list(dict.fromkeys(node.label for node in nodes if any(map(str.isalnum, node.label))))
     if not labels:

@@ -12,8 +12,9 @@ from scenecaps.nouns import Nouns, coco_class, coco_nouns, plurals
 _NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 4}
 _OF_TWO, _OF_MANY = ("couple", "pair", "both"), ("group", "herd", "flock", "several", "many", "lots")
 _COME_IN_PAIRS = ("skis", "scissors")
+_BOARDS = ("board", "boards")  # people write "surf board" too
 # For the classes that no single word names.
-_TELLING_WORDS = {"stop sign": "stop", "traffic light": "traffic", "wine glass": "wine"}
+_TELLING_WORDS = ("stop", "traffic", "wine", "drier", "dryer")
 
 
 def _forms(name: str, *, plural: bool) -> set[str]:
@@ -28,7 +29,15 @@ def _single_words(nouns: Nouns) -> set[str]:
 @cache
 def object_words() -> frozenset[str]:
     """The names and numbers of objects."""
-    return frozenset({*_single_words(coco_nouns()), *_TELLING_WORDS.values(), *_NUMBERS, *_OF_TWO, *_OF_MANY})
+    return frozenset(
+        {*_single_words(coco_nouns()), *_TELLING_WORDS, *_BOARDS, *_NUMBERS, *_OF_TWO, *_OF_MANY}
+    )
+
+
+def split_names() -> list[list[str]]:
+    """Names of objects, such as "lap top", whose two words name nothing by themselves."""
+    names = (name.split() for name in coco_nouns().kinds)
+    return [words for words in names if len(words) == 2 and object_words().isdisjoint(words)]
 
 
 @cache
@@ -71,6 +80,7 @@ def grounded_words(graph: CaptionGraph) -> set[str]:
         kind = coco_class(label) or label
         words |= _words_for_object(label, count > 1, label in copied)
         words |= _forms(kind, plural=True) - _forms(kind, plural=False) if of_kinds[kind] > 1 else set()
+    words.update(_BOARDS if any(label.endswith("board") and label != "keyboard" for label in counts) else ())
     numbers = {min(count, 4) for count in (*counts.values(), *of_kinds.values())}
     words.update(word for word, number in _NUMBERS.items() if number in numbers)
     words.update(_OF_TWO if 2 in numbers or counts.keys() & _COME_IN_PAIRS else ())

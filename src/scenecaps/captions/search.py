@@ -3,6 +3,8 @@
 Shapes: B graphs, W captions in a beam, T words so far, V words in the vocabulary.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
@@ -13,9 +15,15 @@ from scenecaps.captions.vocabulary import BOUNDARY
 
 
 def beam_search(
-    decoder: Decoder, nodes: Tensor, real: Tensor, rules: Rules, bias: Tensor, search: Search
+    decoder: Decoder,
+    nodes: Tensor,
+    real: Tensor,
+    rules: Rules,
+    bias: Tensor,
+    search: Search,
+    opening: Sequence[int] = (),
 ) -> list[list[int]]:
-    """Each graph's best caption as word numbers; it is empty if the rules allow none."""
+    """Each graph's best caption from `opening` on, as word numbers; it is empty if the rules allow none."""
     width, device = search.beam_size, nodes.device
     memory, state = decoder.start(nodes, real)
     numbers = torch.arange(len(nodes), device=device)  # of the graphs that are still searched
@@ -29,6 +37,8 @@ def beam_search(
         owners = numbers.repeat_interleave(totals.shape[1])
         scores, state = decoder.next_word(captions[:, -1], Memory(*(part[owners] for part in memory)), state)
         scores = scores.add_(bias[owners]).scatter_(1, rules.banned(captions[:, 1:]), -torch.inf)
+        if length < len(opening):
+            scores.fill_(-torch.inf)[:, opening[length]] = 0
         stops = (totals.flatten() + scores[:, BOUNDARY]).tolist()
         for number, stop, caption in zip(owners.tolist(), stops, captions[:, 1:].tolist(), strict=True):
             passed[number] = max(passed[number], (stop, caption), key=lambda end: end[0])

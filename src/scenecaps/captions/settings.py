@@ -50,6 +50,9 @@ class Search(Settings):
     # Taken off the log probability of a word of the setting that the graph lacks.
     setting_penalty: float = Field(default=0.0, ge=0)
     coverage: float = Field(default=0.0, ge=0)  # added to the log probability of a word of the graph
+    min_nodes: PositiveInt = 1  # a smaller graph is only listed, since the network would invent the rest
+    # A caption that leaves out what a person typed is written again, and then starts with that.
+    openings: bool = False
 
 
 class CaptionSettings(Settings):
