@@ -103,7 +103,7 @@ def test_the_sg2caps_paper_recipe_runs_from_karpathys_file_to_a_caption(run):
     Path("coco/dataset_coco.json").write_text(json.dumps({"dataset": "coco", "images": images}))
     recipe = (REPOSITORY / "recipes/sg2caps-paper.toml").read_text()
     recipe = re.sub(r"width = \d+", "width = 32", recipe).replace("rate = 0.0005", "rate = 0.03")
-    Path("recipe.toml").write_text(recipe)
+    Path("recipe.toml").write_text(recipe.replace("epochs = 20", "epochs = 100", 1))  # an epoch is one step
     result = run("train", "recipe.toml", "--data", ".", "--out", "model")
     assert result.status == 0, result.err
     assert "table" in json.loads(Path("model/captions.json").read_text())["settings"]["objects"]

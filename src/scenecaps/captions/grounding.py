@@ -45,12 +45,19 @@ def setting_words() -> frozenset[str]:
     return frozenset({*_single_words(setting_nouns()), "living"})  # of "living room"
 
 
+def _starts_with_another_class(name: str) -> bool:
+    """Allowing "computer keyboard" would allow "a computer"."""
+    first = coco_nouns().kinds.get(name.partition(" ")[0])
+    return first not in (None, coco_class(name))
+
+
 @lru_cache(maxsize=4096)
 def _words_for_object(label: str, plural: bool, copied: bool) -> frozenset[str]:
     """People are seldom called "person", so that label allows any of their names."""
     names: Iterable[str] = synonym_groups().get(label, (label,))
     if label == "person" and not copied:
         names = (name for name, kind in coco_nouns().kinds.items() if kind == label)
+    names = (name for name in names if name == label or not _starts_with_another_class(name))
     return frozenset(
         form for name in names for form in _forms(name, plural=plural or label in _COME_IN_PAIRS)
     )
