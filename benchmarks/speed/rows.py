@@ -85,9 +85,9 @@ def _scenecaps(quality: str, photos: Sequence[Path], device: str, model: Path | 
 
 
 def _timed(function: Callable[..., Any], stage: str, row: Row) -> Callable[..., Any]:
-    def timed(*arguments: Any) -> Any:
+    def timed(*arguments: Any, **options: Any) -> Any:
         start = time.perf_counter()
-        result = function(*arguments)
+        result = function(*arguments, **options)
         seconds = time.perf_counter() - start
         row.stages[stage] += seconds
         return result
