@@ -53,7 +53,7 @@ def test_a_resumed_run_equals_an_unbroken_one(train, monkeypatch, recipe, part):
     assert all(resumed[name].equal(tensor) for name, tensor in unbroken.items())
 
 
-def test_two_processes_give_the_gradient_of_one(train):
+def test_two_processes_give_the_gradient_of_one(train, monkeypatch):
     """After one step, SGD's momentum is the gradient. One record has a predicate of its own, so the two
     processes see different groups."""
     rng = random.Random(0)
@@ -71,6 +71,8 @@ def test_two_processes_give_the_gradient_of_one(train):
         f"--master-port={port}",
     ]
     command = ["scenecaps", "train", "recipe.toml", "--data", ".", "--out", "two"]
+    # The launcher's default is one thread, and label vectors round differently on another number.
+    monkeypatch.setenv("OMP_NUM_THREADS", str(torch.get_num_threads()))
     finished = subprocess.run(
         [sys.executable, "-m", *launcher, "-m", *command], capture_output=True, text=True
     )
