@@ -156,3 +156,11 @@ def test_all_interactions_gives_each_verb_once_with_no_threshold(describer):
     assert verbs[0] == "riding"
     assert len(verbs) == len(set(verbs)) >= 24
     assert {edge.source for edge in graph.relations} == {"interaction"}
+
+
+def test_photos_side_by_side_get_the_records_that_they_get_alone(describer, monkeypatch):
+    with Image.open(EXAMPLE) as example:
+        photos = [example.crop((0, 0, example.width - cut, example.height)) for cut in (0, 60, 120, 180)]
+    alone = [describer.describe(photo).to_json() for photo in photos]
+    monkeypatch.setattr("torch.get_num_threads", lambda: 3)  # whatever this machine has
+    assert [graph.to_json() for graph in describer.describe_all(photos)] == alone
