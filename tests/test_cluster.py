@@ -70,7 +70,7 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
         workers, addresses = list(workers_of(process)), listening_addresses(process)
         workers[0].kill()
         assert out.read_text().count("\n") < PHOTOS
-        messages = process.communicate(timeout=600)[1]
+        messages = process.communicate(timeout=300)[1]
     assert len(workers) == 2
     assert addresses <= {"0100007F", "0000000000000000FFFF00000100007F"}  # 127.0.0.1
     assert out.read_text().splitlines() == expected

@@ -90,6 +90,11 @@ def test_only_what_a_person_typed_counts_as_left_out():
     assert " ".join(opening(graph, graph.objects[1], {"man": "person"})) == "a person riding a pink horse"
 
 
+def test_a_relation_to_itself_invents_no_second_object(describer):
+    record = {"objects": ["dog"], "relations": [{"subject": 0, "predicate": "licking", "object": 0}]}
+    assert describer.caption(SceneGraph.from_record(record)).caption.text == "A dog licking itself."
+
+
 def test_a_board_needs_one_in_the_graph(describer):
     assert "board" not in caption_of(describer, ["person"], setting=["snow", "slope", "mountain"])
 
@@ -106,5 +111,6 @@ def test_a_synonym_and_a_split_name_are_banned():
         rows = rules.banned(torch.tensor([[rules.rows[word] for word in text.split()]]))
         return {settings.words[row] for row in rows[0]}
 
-    assert "television" in banned_after("a tv and a") - banned_after("a dog and a")
+    for first, second in [("tv", "television"), ("television", "tv"), ("kid", "toddler")]:
+        assert second in banned_after(f"a {first} and a") - banned_after("a dog and a")
     assert "top" in banned_after("a cat on a lap") - banned_after("a lap with a")

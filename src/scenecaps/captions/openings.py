@@ -42,7 +42,9 @@ def opening(graph: SceneGraph, part: Relation | SceneObject, stand_ins: Mapping[
         part = edge
     predicate = plain_label(part.predicate)
     first, second = phrase(objects[part.subject]), phrase(objects[part.object])
-    if first == second:
+    if part.subject == part.object:
+        second = "itself"
+    elif first == second:
         second = re.sub("^an? ", "another ", second)
     return f"{first} {stand_ins.get(predicate, predicate)} {second}".split()
 

@@ -4,6 +4,7 @@ Shapes: B graphs, N captions of T words so far, V words in the vocabulary.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import permutations
 
 import torch
 from torch import Tensor
@@ -35,7 +36,7 @@ class Rules:
         costs |= dict.fromkeys(needs_ground, torch.inf)
         self._ungrounded = -torch.tensor([costs.get(word, 0.0) for word in settings.words])
         # "A tv and a television" is a stutter too.
-        synonyms = ((name, other) for name, group in synonym_groups().items() for other in group)
+        synonyms = (pair for group in synonym_groups().values() for pair in permutations(group, 2))
         self._not_later = self._table(synonyms if self._search.grounded else ())
         self._not_next = self._table(split_names() if self._search.grounded else ())
 
@@ -43,7 +44,7 @@ class Rules:
         """For each word, the second words of its pairs, filled up with <unk>: [V, most of a word]."""
         rows = [[UNKNOWN] for _ in self.rows]
         for first, second in pairs:
-            if first != second and first in self.rows and second in self.rows:
+            if first in self.rows and second in self.rows:
                 rows[self.rows[first]].append(self.rows[second])
         return pad_sequence(list(map(torch.tensor, rows)), True, UNKNOWN)
 
