@@ -15,7 +15,19 @@ from PIL import Image
 
 from scenecaps.example import EXAMPLE
 
-PHOTOS = 32
+PHOTOS = 24
+# Every Python process runs this as it starts. The first worker to open photo 12 stops there, half way
+# through its task, and leaves its process id. The records come in bursts, so their count cannot time a kill.
+STALL = """
+import os, sys, time
+
+def stall(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("photos/12.jpg") and not os.path.lexists("stalled"):
+        os.symlink(str(os.getpid()), "stalled")
+        time.sleep(600)
+
+sys.addaudithook(stall)
+"""
 
 
 @pytest.fixture
@@ -30,7 +42,7 @@ def workers_of(process):
     for child in psutil.Process(process.pid).children(recursive=True):
         with suppress(psutil.Error):
             if child.cmdline()[:1] and child.cmdline()[0].startswith("ray::MapWorker"):
-                yield child
+                yield child.pid
 
 
 def listening_addresses(process):
@@ -48,30 +60,27 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
     expected = [graph.to_json() for graph in describer.describe_all(f"photos/0{n}.jpg" for n in range(3))]
     expected += [expected[2].replace("02.jpg", f"{number:02}.jpg") for number in range(3, PHOTOS)]
 
-    command = [
-        *isolated,
-        sys.executable,
-        "-m",
-        "scenecaps",
-        "describe",
-        "--ray",
-        "photos",
-        "--out",
-        "out.jsonl",
-    ]
-    variables = os.environ | {"RAY_OVERRIDE_RESOURCES": json.dumps({"CPU": 2, "GPU": 0})}
-    out = Path("out.jsonl")
-    with subprocess.Popen(
-        [*command, "--device", "cpu"], stderr=subprocess.PIPE, text=True, env=variables
-    ) as process:
-        while not (out.exists() and out.read_text().count("\n") >= PHOTOS // 4):
+    Path("startup").mkdir()
+    Path("startup/sitecustomize.py").write_text(STALL)
+    variables = os.environ | {
+        "PYTHONPATH": str(Path("startup").resolve()),
+        "RAY_OVERRIDE_RESOURCES": json.dumps({"CPU": 2, "GPU": 0}),
+    }
+    out, stalled = Path("out.jsonl"), Path("stalled")
+    describe = ["describe", "--ray", "photos", "--out", out, "--device", "cpu"]
+    command = [*isolated, sys.executable, "-m", "scenecaps", *describe]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=variables) as process:
+        workers, deadline = set(), time.monotonic() + 300
+        while not (stalled.is_symlink() and out.read_text().count("\n")) and time.monotonic() < deadline:
             assert process.poll() is None, process.stderr.read()
-            time.sleep(0.05)
-        workers, addresses = list(workers_of(process)), listening_addresses(process)
-        workers[0].kill()
-        assert out.read_text().count("\n") < PHOTOS
+            workers.update(workers_of(process))  # as they come, since Ray retires an idle one
+            time.sleep(0.2)
+        addresses, written = listening_addresses(process), out.read_text()
+        victim = int(stalled.readlink().name)
+        psutil.Process(victim).kill()
         messages = process.communicate(timeout=300)[1]
-    assert len(workers) == 2
+    assert (len(workers), victim in workers) == (2, True)
+    assert "00.jpg" in written and "12.jpg" not in written
     assert addresses <= {"0100007F", "0000000000000000FFFF00000100007F"}  # 127.0.0.1
     assert out.read_text().splitlines() == expected
     assert (process.returncode, messages.splitlines()[-1]) == (1, f"{PHOTOS - 1} done, 0 skipped, 1 failed")

@@ -60,8 +60,10 @@ def describe_on_ray(
             max_restarts=-1,
             max_task_retries=3,
         )
-        for row in described.iter_rows():
-            if isinstance(record := json.loads(row["record"]), str):
+        # Prefetching would hold a finished task's records back until the next task ends.
+        batches = described.iter_batches(batch_size=None, prefetch_batches=0)
+        for record in (json.loads(line) for batch in batches for line in batch["record"]):
+            if isinstance(record, str):
                 raise ModelError(f"on a Ray worker: {record}")
             graph = SceneGraph.from_record(record)
             if graph.model not in (None, describer.fingerprint):
