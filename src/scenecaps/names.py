@@ -3,7 +3,16 @@
 from functools import cache
 
 from scenecaps.graph import SceneGraph
-from scenecaps.nouns import SYNONYMS, Nouns, coco_class, is_person, plural, plurals, words_of
+from scenecaps.nouns import (
+    SYNONYMS,
+    Nouns,
+    coco_class,
+    indefinite_article,
+    is_person,
+    plural,
+    plurals,
+    words_of,
+)
 
 # Guesses at a person's gender or age, which a neutral graph and caption do without.
 _GENDER_AND_AGE = """man woman boy girl guy lady gentleman male female child kid baby toddler infant teen
@@ -59,7 +68,7 @@ def with_article(label: str) -> str:
         return label
     if label in ("bush", "cloud", "flower", "rock", "track", "tree", "vegetable", "wave"):
         return plural(label)
-    return f"{'an' if label.startswith(tuple('aeiou')) else 'a'} {label}"
+    return f"{indefinite_article(label)} {label}"
 
 
 def make_neutral(graph: SceneGraph) -> None:

@@ -18,6 +18,9 @@ _PLURAL_ENDINGS = (
     ("(?<=[^aeiou])y$", "ies"),
     ("(s|x|ch|sh|o)$", r"\1es"),
 )
+_VOWEL_SOUND = re.compile(
+    r"(?!eu|ewe|one\b|ukulele|uni(?!d|m|n)|u[frst][aeiou]|usb)[aeiou]|hour|hon(est|or|our)|heir"
+)
 _ANIMALS = ("bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe", "animal")
 # Pairs whose first word names nothing of its own. The pair means what its second word does.
 _MODIFIED = (
@@ -54,6 +57,10 @@ def plural(name: str) -> str:
         if last not in _IRREGULAR and re.search(ending, last) and not last.endswith("o"):
             return first + space + re.sub(ending, replacement, last)
     return first + space + _IRREGULAR.get(last, f"{last}s")
+
+
+def indefinite_article(words: str) -> str:
+    return "an" if _VOWEL_SOUND.match(words.lower()) else "a"
 
 
 class Nouns:

@@ -54,6 +54,13 @@ def test_neutral_rules_allow_no_gender():
     ("text", "copies", "expected"),
     [
         ("a dog on a sofa", {"couch": "ottoman"}, "a dog on an ottoman"),
+        (
+            "an elephant by a clock",
+            {"elephant": "unicorn", "clock": "hourglass"},
+            "a unicorn by an hourglass",
+        ),
+        ("a sheep by a fork", {"sheep": "ewe", "fork": "utensil"}, "a ewe by a utensil"),
+        ("a bed and a vase", {"bed": "unmade bed", "vase": "urn"}, "an unmade bed and an urn"),
         ("two dogs and a hotdog", {"dog": "husky"}, "two huskies and a hotdog"),
         ("an elephant by a cat", {"elephant": "cat", "cat": r"\1"}, r"a cat by a \1"),
     ],

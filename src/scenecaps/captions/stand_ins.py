@@ -8,7 +8,7 @@ from scenecaps.captions.assembly import AND, COPIED, COUNTS, SETTING, CaptionGra
 from scenecaps.captions.settings import CaptionSettings
 from scenecaps.captions.vocabulary import PLACEHOLDER
 from scenecaps.names import setting_nouns, synonym_groups
-from scenecaps.nouns import is_person, plural, plurals
+from scenecaps.nouns import indefinite_article, is_person, plural, plurals
 from scenecaps.perception.labels import LabelVectors
 
 MIN_LIKENESS = 0.5  # the cosine from which a known label means much the same as a new one
@@ -98,7 +98,7 @@ def with_copies(text: str, copies: Copies) -> str:
 
     def copy(found: re.Match[str]) -> str:
         words = forms[found[2]]
-        return f"{'an' if words[0] in 'aeiou' else 'a'} {words}" if found[1] else words
+        return f"{indefinite_article(words)} {words}" if found[1] else words
 
     names = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
     return re.sub(rf"(?<!\S)(an? )?({names})(?![\w-])", copy, text)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from scenecaps.captions.assembly import CaptionGraph
 from scenecaps.captions.settings import CaptionSettings
 from scenecaps.captions.vocabulary import PLACEHOLDER, tokenize
-from scenecaps.nouns import plurals
+from scenecaps.nouns import indefinite_article, plurals
 
 PLACEHOLDER_SHARE = 0.15
 Words = list[str]
@@ -49,7 +49,7 @@ class Editor:
             new = PLACEHOLDER
         if new in by_role[role]:
             return graph, list(captions)
-        article = "an" if new[0] in "aeiou" else "a"
+        article = indefinite_article(new)
         for before in (" a", " an"):
             texts = [text.replace(f"{before} {old} ", f" {article} {old} ") for text in texts]
         return _with_label(graph, role, old, new), [
