@@ -18,6 +18,7 @@ _PLURAL_ENDINGS = (
     ("(?<=[^aeiou])y$", "ies"),
     ("(s|x|ch|sh|o)$", r"\1es"),
 )
+# "A unicorn", "an hour". The inflect package knows more exceptions, but takes seconds to import.
 _VOWEL_SOUND = re.compile(
     r"(?!eu|ewe|one\b|ukulele|uni(?!d|m|n)|u[frst][aeiou]|usb)[aeiou]|hour|hon(est|or|our)|heir"
 )
