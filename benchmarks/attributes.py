@@ -9,10 +9,10 @@ import torch
 import typer
 
 from benchmarks.scoring import Data, Model
-from scenecaps.attributes.predictor import AttributePredictor
-from scenecaps.formats.files import read_json
-from scenecaps.graph import SceneGraph
-from scenecaps.nouns import coco_class
+from scenecaps.core.graph import SceneGraph
+from scenecaps.formats.common.files import read_json
+from scenecaps.language.nouns import coco_class
+from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import read_source
 from scenecaps.training.recipe import Source

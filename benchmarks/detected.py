@@ -5,9 +5,9 @@ from pathlib import Path
 
 import torch
 
-from scenecaps.graph import SceneGraph, confidence
+from scenecaps.core.graph import SceneGraph, confidence
 from scenecaps.perception.detector import MIN_SCORE, distinct_objects
-from scenecaps.quality import Quality
+from scenecaps.perception.quality import Quality
 from scenecaps.training.cache import FOR_TRAINING, DetectionCache
 
 CPU = torch.device("cpu")

@@ -7,7 +7,7 @@ import typer
 
 from benchmarks.detected import detected
 from benchmarks.scoring import Data, Ids, photo_of, true_captions
-from scenecaps import boxes
+from scenecaps.core import boxes
 
 AREAS = [0.002, 0.005, 0.015, 0.05, 0.2]
 SAME_IOU = 0.3  # a loose box gives the captioner the same node

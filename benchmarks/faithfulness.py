@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from scenecaps.captions.vocabulary import DANGLING
-from scenecaps.graph import Relation, SceneGraph, Tag
-from scenecaps.metrics.resampling import Resampled
-from scenecaps.names import synonym_groups
-from scenecaps.nouns import coco_class, coco_nouns, is_person, plurals, words_of
+from scenecaps.core.graph import Relation, SceneGraph, Tag
+from scenecaps.evaluation.metrics.resampling import Resampled
+from scenecaps.language.names import synonym_groups
+from scenecaps.language.nouns import coco_class, coco_nouns, is_person, plurals, words_of
+from scenecaps.models.captions.vocabulary import DANGLING
 from scenecaps.pipeline import Describer
 
 COLOURS = ("black", "blue", "brown", "gray", "green", "orange", "pink", "purple", "red", "white", "yellow")

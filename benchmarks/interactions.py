@@ -4,10 +4,10 @@ import typer
 
 from benchmarks.detected import CPU, detected, proposed
 from benchmarks.scoring import Data, Ids, Model, listed, photo_of, print_scores
+from scenecaps.evaluation.metrics.role_ap import RoleScores
 from scenecaps.formats.vcoco import read_vcoco
-from scenecaps.graph_models import GraphModels
-from scenecaps.metrics.role_ap import RoleScores
-from scenecaps.quality import QUALITIES
+from scenecaps.models.graph_models import GraphModels
+from scenecaps.perception.quality import QUALITIES
 from scenecaps.training.cache import FeatureCache, with_predictions
 
 

@@ -7,7 +7,7 @@ import typer
 from PIL import Image, ImageDraw, ImageFont
 
 from scenecaps import read_records
-from scenecaps.graph import Relation, SceneGraph
+from scenecaps.core.graph import Relation, SceneGraph
 
 TILE, TITLE, COLUMNS, ROWS = 380, 22, 5, 4
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from benchmarks.detected import CPU
 from benchmarks.scoring import Data, Model
-from scenecaps.graph_models import GraphModels
+from scenecaps.models.graph_models import GraphModels
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import read_source
 from scenecaps.training.guesses import guesses_of

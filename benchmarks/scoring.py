@@ -8,12 +8,12 @@ from typing import Annotated
 import torch
 import typer
 
+from scenecaps.core.graph import SceneGraph
+from scenecaps.evaluation.metrics.caption_scores import CaptionedImage, CaptionScores
+from scenecaps.evaluation.metrics.resampling import Resampled
 from scenecaps.formats.coco_lines import read_coco_lines
-from scenecaps.formats.files import read_lines
-from scenecaps.graph import SceneGraph
-from scenecaps.metrics.caption_scores import CaptionedImage, CaptionScores
-from scenecaps.metrics.resampling import Resampled
-from scenecaps.nouns import coco_nouns
+from scenecaps.formats.common.files import read_lines
+from scenecaps.language.nouns import coco_nouns
 
 Data = Annotated[Path, typer.Option(help="The data folder.")]
 Ids = Annotated[str, typer.Option(help="A list of COCO ids in the data folder.")]

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 import scenecaps
 from benchmarks.scoring import Data, Ids, Model, listed, photo_of
+from scenecaps.core.graph import SceneGraph, confidence
 from scenecaps.formats.records import write_records
 from scenecaps.formats.vcoco import read_vcoco
-from scenecaps.graph import SceneGraph, confidence
-from scenecaps.nouns import coco_class, coco_nouns, words_of
-from scenecaps.search.library import Library
-from scenecaps.verbs import progressive_forms, verb_of
+from scenecaps.language.nouns import coco_class, coco_nouns, words_of
+from scenecaps.language.verbs import progressive_forms, verb_of
+from scenecaps.library.search.library import Library
 
 MIN_PHOTOS = 3  # that answer a query
 LARGE = 100_000

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 import typer
 
+from scenecaps.core.graph import SceneGraph
+from scenecaps.evaluation.metrics.resampling import Resampled
 from scenecaps.formats.factual import read_factual
-from scenecaps.graph import SceneGraph
-from scenecaps.metrics.resampling import Resampled
-from scenecaps.text_graphs.parser import parse_captions
+from scenecaps.language.parsing.parser import parse_captions
 
 KINDS = {
     "objects": {1},

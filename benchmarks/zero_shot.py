@@ -6,12 +6,12 @@ import typer
 
 from benchmarks.detected import CPU
 from benchmarks.scoring import Data, Model, print_scores
-from scenecaps.metrics.triplets import triplet_types
-from scenecaps.relations.predictor import RelationPredictor
+from scenecaps.evaluation.metrics.triplets import triplet_types
+from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import read_data
 from scenecaps.training.recipe import read_recipe
-from scenecaps.training.validation import benchmark_graphs, measure_recall
+from scenecaps.training.relations.validation import benchmark_graphs, measure_recall
 
 
 def main(data: Data, model: Model = None, recipe: Path = Path("recipes/relations.toml")) -> None:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import typer
 
+from scenecaps.evaluation.metrics.cider import Frequencies
+from scenecaps.evaluation.metrics.frequency_table import STORED, write_frequencies
+from scenecaps.evaluation.metrics.tokens import metric_words
 from scenecaps.formats.coco_lines import read_coco_lines
-from scenecaps.formats.files import read_lines
-from scenecaps.formats.frequency_table import STORED, write_frequencies
-from scenecaps.metrics.cider import Frequencies
-from scenecaps.metrics.tokens import metric_words
+from scenecaps.formats.common.files import read_lines
 
 
 def main(data: Path) -> None:

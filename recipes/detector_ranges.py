@@ -9,12 +9,12 @@ import sys
 import numpy as np
 import onnx
 
-from scenecaps.formats.files import write_json
+from scenecaps.formats.common.files import write_json
 from scenecaps.perception import hub
 from scenecaps.perception.export import RANGES, exported
 from scenecaps.perception.photos import load_photo
+from scenecaps.perception.quality import QUALITIES
 from scenecaps.perception.quantisation import backbone_tensors
-from scenecaps.quality import QUALITIES
 
 VALUES_A_PHOTO = 20_000
 SHARES = (1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from scenecaps.boxes import iou
-from scenecaps.formats.files import open_text, read_json, read_lines, replacing
-from scenecaps.graph import Relation, SceneGraph
-from scenecaps.metrics.triplets import triplet_types
+from scenecaps.core.boxes import iou
+from scenecaps.core.graph import Relation, SceneGraph
+from scenecaps.evaluation.metrics.triplets import triplet_types
+from scenecaps.formats.common.files import open_text, read_json, read_lines, replacing
 from scenecaps.training.data import read_source
 from scenecaps.training.holdout import held_out_types
 from scenecaps.training.recipe import Source

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from scenecaps.relations.predictor import RelationPredictor
-from scenecaps.relations.scene import Scene
+from scenecaps.models.relations.predictor import RelationPredictor
+from scenecaps.models.relations.scene import Scene
 from scenecaps.training.data import Sample
 
 RELATIONS = 1500

@@ -13,13 +13,13 @@ import torch
 
 from benchmarks.capsgg import probe
 from benchmarks.capsgg.variants import Variant
-from scenecaps.formats.files import replacing
-from scenecaps.relations.predictor import RelationPredictor
+from scenecaps.formats.common.files import replacing
+from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.training import run
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample, read_source, with_detections
 from scenecaps.training.recipe import RelationRecipe, Source
-from scenecaps.training.validation import benchmark_graphs, measure_recall
+from scenecaps.training.relations.validation import benchmark_graphs, measure_recall
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 CPU = torch.device("cpu")

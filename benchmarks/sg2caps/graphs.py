@@ -8,11 +8,11 @@ from PIL import Image
 
 from benchmarks.detected import CPU, detected
 from benchmarks.scoring import photo_of, true_captions
+from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.records import write_records
-from scenecaps.graph import SceneGraph
-from scenecaps.graph_models import GraphModels
-from scenecaps.text_graphs.parser import parse_captions
-from scenecaps.text_graphs.records import as_text_graphs, parse_references
+from scenecaps.language.parsing.parser import parse_captions
+from scenecaps.language.parsing.records import as_text_graphs, parse_references
+from scenecaps.models.graph_models import GraphModels
 from scenecaps.training.cache import with_predictions
 from scenecaps.training.data import read_source
 from scenecaps.training.recipe import Source

@@ -10,8 +10,8 @@ from benchmarks.sg2caps.graphs import EXAMPLES, OBJECTS, PHOTOS
 from benchmarks.sg2caps.runs import captions_file
 from benchmarks.sg2caps.thresholds import captions_by_threshold
 from benchmarks.sg2caps.variants import TEXT_INPUTS, TEXT_ON_TEXT, VARIANTS, Variant
-from scenecaps.formats.files import read_json
-from scenecaps.graph import SceneGraph
+from scenecaps.core.graph import SceneGraph
+from scenecaps.formats.common.files import read_json
 
 METRICS = ("BLEU-1", "BLEU-4", "ROUGE-L", "CIDEr", "CHAIRs")
 Rows = Sequence[tuple[Variant, list[str]]]

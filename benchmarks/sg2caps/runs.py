@@ -7,10 +7,10 @@ import torch
 
 from benchmarks.sg2caps.graphs import graphs_file
 from benchmarks.sg2caps.variants import TEXT_INPUTS, VARIANTS, Variant, recipe_of
-from scenecaps.captions.assembly import assemble
-from scenecaps.captions.captioner import Captioner
-from scenecaps.formats.files import write_json
+from scenecaps.formats.common.files import write_json
 from scenecaps.formats.records import read_records
+from scenecaps.models.captions.assembly import assemble
+from scenecaps.models.captions.captioner import Captioner
 from scenecaps.training import run
 from scenecaps.training.cache import FeatureCache
 

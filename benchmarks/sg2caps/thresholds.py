@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.detected import CPU, detected, proposed
-from scenecaps.captions.assembly import assemble
-from scenecaps.captions.captioner import Captioner
-from scenecaps.graph_models import GraphModels
+from scenecaps.models.captions.assembly import assemble
+from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.graph_models import GraphModels
 from scenecaps.perception.detector import PROPOSAL_SCORE
 from scenecaps.training.cache import with_predictions
 

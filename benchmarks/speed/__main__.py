@@ -14,7 +14,7 @@ from benchmarks.speed.box_ap import box_ap
 from benchmarks.speed.commands import command_figures
 from benchmarks.speed.rows import PEER, measure
 from scenecaps.perception.precision import has_bf16
-from scenecaps.quality import QUALITIES
+from scenecaps.perception.quality import QUALITIES
 
 STAGES = ("decoding", "detector", "features", "graph", "caption")
 

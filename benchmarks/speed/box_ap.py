@@ -8,9 +8,9 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from benchmarks.speed.rows import Detection
-from scenecaps.boxes import Corners, area
-from scenecaps.graph import SceneGraph
-from scenecaps.nouns import coco_nouns
+from scenecaps.core.boxes import Corners, area
+from scenecaps.core.graph import SceneGraph
+from scenecaps.language.nouns import coco_nouns
 
 
 def box_ap(truth: Sequence[SceneGraph], detections: Sequence[Sequence[Detection]]) -> float:

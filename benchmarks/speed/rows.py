@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from scenecaps.boxes import Corners
+from scenecaps.core.boxes import Corners
 
 PEER = "stock pipeline"
 Detection = tuple[str, float, Corners]
@@ -51,8 +51,8 @@ def _peer(photos: Sequence[Path], device: str) -> Row:
 def _scenecaps(quality: str, photos: Sequence[Path], device: str, model: Path | None) -> Row:
     import scenecaps
     from scenecaps import pipeline
-    from scenecaps.captions.captioner import Captioner
-    from scenecaps.graph_models import GraphModels
+    from scenecaps.models.captions.captioner import Captioner
+    from scenecaps.models.graph_models import GraphModels
     from scenecaps.perception import detector, features
 
     describer, row = scenecaps.load(model, device=device, quality=quality), Row()

@@ -3,12 +3,12 @@
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.quality import QualityName
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.perception.quality import QualityName
 
 if TYPE_CHECKING:
+    from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
     from scenecaps.formats.records import read_records
-    from scenecaps.graph import Relation, SceneGraph, SceneObject, Tag
     from scenecaps.pipeline import Describer
 
     __version__: str
@@ -23,7 +23,7 @@ else:
         if name not in __all__:
             raise AttributeError(f"module 'scenecaps' has no attribute {name!r}")
         return getattr(
-            import_module(".formats.records" if name == "read_records" else ".graph", __name__), name
+            import_module(".formats.records" if name == "read_records" else ".core.graph", __name__), name
         )
 
 

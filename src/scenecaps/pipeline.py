@@ -9,21 +9,21 @@ from typing import get_args
 
 import torch
 
-from scenecaps import model_folder
-from scenecaps.captions.captioner import Captioner
-from scenecaps.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject
+from scenecaps.core.threads import batched, map_ahead
 from scenecaps.formats.detections import rescaled
-from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
-from scenecaps.graph_models import GraphModels, grids_for
-from scenecaps.names import make_neutral
+from scenecaps.language.names import make_neutral
+from scenecaps.models import model_folder
+from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.graph_models import GraphModels, grids_for
+from scenecaps.models.relations.settings import Task
 from scenecaps.perception import hub
 from scenecaps.perception.detector import distinct_objects, proposals
 from scenecaps.perception.eyes import Eyes
 from scenecaps.perception.features import Grids
 from scenecaps.perception.photos import Photo, PhotoSource, find_photo, open_photo
-from scenecaps.quality import QUALITIES, QualityName
-from scenecaps.relations.settings import Task
-from scenecaps.threads import batched, map_ahead
+from scenecaps.perception.quality import QUALITIES, QualityName
 
 logger = logging.getLogger(__name__)
 

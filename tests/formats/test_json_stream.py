@@ -5,7 +5,7 @@ import random
 import pytest
 
 from scenecaps import ScenecapsError
-from scenecaps.formats import json_stream
+from scenecaps.formats.common import json_stream
 
 
 @pytest.fixture(autouse=True)

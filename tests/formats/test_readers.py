@@ -5,7 +5,7 @@ from format_samples import save, triplets
 from PIL import ExifTags, Image, ImageOps
 
 from scenecaps import ScenecapsError
-from scenecaps.formats.photo_frames import read_frame
+from scenecaps.formats.common.photo_frames import read_frame
 from scenecaps.formats.registry import read
 
 BOX = {"x": 1, "y": 2, "w": 3, "h": 4}

@@ -9,8 +9,8 @@ import pytest
 from format_samples import essence, random_graphs
 
 from scenecaps import ScenecapsError, SceneGraph
+from scenecaps.core.graph import Caption
 from scenecaps.formats.registry import WRITERS, read
-from scenecaps.graph import Caption
 
 
 def write(graphs, format, path, **options):

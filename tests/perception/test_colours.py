@@ -3,7 +3,7 @@ from PIL import Image
 
 from scenecaps.perception import colours, hub
 from scenecaps.perception.eyes import Eyes
-from scenecaps.quality import QUALITIES
+from scenecaps.perception.quality import QUALITIES
 from scenecaps.training.cache import FeatureCache
 
 CPU = torch.device("cpu")

@@ -4,13 +4,13 @@ import pytest
 import torch
 from transformers import pipeline
 
-from scenecaps.boxes import iou
+from scenecaps.core.boxes import iou
 from scenecaps.example import EXAMPLE
 from scenecaps.perception import hub
 from scenecaps.perception.detector import Detr, TransformersDetector
 from scenecaps.perception.features import VisualEncoder
 from scenecaps.perception.photos import open_photo
-from scenecaps.quality import QUALITIES
+from scenecaps.perception.quality import QUALITIES
 
 PHOTO = open_photo(EXAMPLE, None)
 DEVICES = [torch.device("cpu"), *filter(None, [torch.accelerator.current_accelerator(check_available=True)])]

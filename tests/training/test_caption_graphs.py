@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import pytest
 
 from scenecaps import SceneGraph
-from scenecaps.captions.assembly import CaptionGraph, Node
-from scenecaps.text_graphs.labels import with_labels
-from scenecaps.training import caption_graphs
-from scenecaps.training.caption_edits import Editor
+from scenecaps.language.parsing.labels import with_labels
+from scenecaps.models.captions.assembly import CaptionGraph, Node
+from scenecaps.training.captions import graphs as caption_graphs
+from scenecaps.training.captions.edits import Editor
+from scenecaps.training.captions.graph_noise import with_detector_mistakes
 from scenecaps.training.data import Sample
-from scenecaps.training.graph_noise import with_detector_mistakes
 from scenecaps.training.holdout import fold_of
 from scenecaps.training.predicates import unify_predicates
 from scenecaps.training.recipe import DetectorNoise

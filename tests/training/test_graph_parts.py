@@ -12,9 +12,9 @@ from toy_world import CAPTIONS, COMMON, record
 
 import scenecaps
 from scenecaps import SceneGraph
-from scenecaps.graph_models import GraphModels
+from scenecaps.models.graph_models import GraphModels
 from scenecaps.training.cache import with_predictions
-from scenecaps.training.self_critical import advantages
+from scenecaps.training.captions.self_critical import advantages
 
 INTERACTIONS = f"""{COMMON}
 part = "interactions"

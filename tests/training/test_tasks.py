@@ -10,11 +10,11 @@ from PIL import Image, ImageDraw
 from toy_world import RELATIONS, record
 
 from scenecaps import SceneGraph, SceneObject, read_records
-from scenecaps.metrics.triplets import triplet_types
+from scenecaps.evaluation.metrics.triplets import triplet_types
 from scenecaps.perception.labels import LabelVectors
 from scenecaps.training.data import Sample, read_data
 from scenecaps.training.recipe import Data, Source
-from scenecaps.training.relation_examples import make_example
+from scenecaps.training.relations.examples import make_example
 
 
 def write(name, records):

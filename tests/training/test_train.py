@@ -14,8 +14,8 @@ from toy_world import CAPTIONS, COMMON, RELATIONS, record
 
 import scenecaps
 from scenecaps import SceneGraph
-from scenecaps.formats.files import read_lines
-from scenecaps.model_folder import PARTS
+from scenecaps.formats.common.files import read_lines
+from scenecaps.models.model_folder import PARTS
 from scenecaps.training import checkpoints
 from scenecaps.training.data import read_source
 from scenecaps.training.loop import rate_factor

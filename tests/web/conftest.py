@@ -8,7 +8,7 @@ import pytest
 import uvicorn
 
 from scenecaps.example import EXAMPLE
-from scenecaps.search.library import Library
+from scenecaps.library.search.library import Library
 from scenecaps.web.server import create_app, listen
 
 

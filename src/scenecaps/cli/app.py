@@ -14,7 +14,7 @@ from scenecaps.cli.evaluate import evaluate
 from scenecaps.cli.graph_commands import caption, relate
 from scenecaps.cli.search import search
 from scenecaps.cli.serve import serve
-from scenecaps.errors import ScenecapsError, explain
+from scenecaps.core.errors import AlreadyReported, ScenecapsError, explain
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -142,6 +142,8 @@ def main() -> None:
     console.set_up()
     try:
         app(prog_name="scenecaps")
+    except AlreadyReported:
+        raise SystemExit(1) from None
     except ScenecapsError as error:
         console.error(str(error))
         raise SystemExit(1) from None

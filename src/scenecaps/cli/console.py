@@ -4,7 +4,7 @@ import io
 import logging
 import sys
 
-from scenecaps.errors import printable
+from scenecaps.core.errors import printable
 
 logger = logging.getLogger("scenecaps")
 

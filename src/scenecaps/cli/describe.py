@@ -11,7 +11,7 @@ from typer.core import TyperCommand
 
 import scenecaps
 from scenecaps.cli import options
-from scenecaps.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError
 from scenecaps.example import EXAMPLE
 
 _RAY_ADDRESS = re.compile(r"auto|local|ray://.+|[^/\\]+:\d+")
@@ -58,7 +58,7 @@ def describe(
     ] = None,
 ) -> None:
     """Photo to scene graph and caption."""
-    from scenecaps.cli.photos import Describe, PhotoRun
+    from scenecaps.library.run import Describe, PhotoRun
 
     names = [*([str(EXAMPLE)] if example else []), *(photos or [])]
     if not names:
@@ -73,7 +73,7 @@ def describe(
     if ray:
         if not (find_spec("ray") and find_spec("pyarrow")):
             raise ScenecapsError('--ray needs the "ray" extra: run pip install ".[ray]" in the repository')
-        from scenecaps.cluster import describe_on_ray
+        from scenecaps.library.cluster import describe_on_ray
 
         describe_all, load = partial(describe_on_ray, ray, chosen), partial(load, device="cpu")
     PhotoRun(names, draw, xmp).run(load, describe_all, format, out)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from scenecaps.cli import console
-from scenecaps.formats.files import STANDARD_INPUT
+from scenecaps.formats.common.files import STANDARD_INPUT
 
 evaluate = typer.Typer(
     help="Score predictions against the truth.", no_args_is_help=True, rich_markup_mode=None
@@ -71,9 +71,9 @@ def relations(
     if dictionary and not unseen:
         raise typer.BadParameter("--dictionary needs --unseen")
     _one_standard_input(truth, predicted, train, unseen, dictionary)
-    from scenecaps.cli.recall_report import recall_report
-    from scenecaps.cli.report_text import recall_in_words
-    from scenecaps.metrics.protocol import Protocol
+    from scenecaps.evaluation.protocol import Protocol
+    from scenecaps.evaluation.reports.relations import recall_report
+    from scenecaps.evaluation.reports.text import recall_in_words
 
     stated = Protocol(overlap=overlap or None, validation_set=validation_set, frequency_bias=frequency_bias)
     report = recall_report(
@@ -118,8 +118,8 @@ def captions(
 ) -> None:
     """BLEU, ROUGE-L, CIDEr-D and CHAIR of captions; with Java, METEOR and SPICE too."""
     _one_standard_input(truth, predicted, instances, synonyms)
-    from scenecaps.cli.caption_report import CaptionOptions, caption_report
-    from scenecaps.cli.report_text import captions_in_words
+    from scenecaps.evaluation.reports.captions import CaptionOptions, caption_report
+    from scenecaps.evaluation.reports.text import captions_in_words
 
     options = CaptionOptions(instances, synonyms, stored_frequencies, meteor, spice, intervals)
     report = caption_report(truth, predicted, options)
@@ -138,8 +138,8 @@ def interactions(
 ) -> None:
     """V-COCO's role AP in both scenarios, and the F1 of the interaction edges."""
     _one_standard_input(truth, predicted)
-    from scenecaps.cli.interaction_report import interaction_report
-    from scenecaps.cli.report_text import interactions_in_words
+    from scenecaps.evaluation.reports.interactions import interaction_report
+    from scenecaps.evaluation.reports.text import interactions_in_words
 
     report = interaction_report(truth, predicted, intervals=intervals)
     _print(report, None if as_json else interactions_in_words(report, per_action=per_action))

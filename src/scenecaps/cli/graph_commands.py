@@ -46,9 +46,9 @@ def relate(
 
     Objects, and whatever has no score, are kept. The rest is predicted afresh.
     """
-    from scenecaps.cli.output import Output
-    from scenecaps.cli.records import transform_records
     from scenecaps.formats.detections import DetectionFile
+    from scenecaps.library.batch import transform_records
+    from scenecaps.library.output import Output
 
     if top and all_interactions:
         raise typer.BadParameter("--top and --all-interactions do not go together")
@@ -92,8 +92,8 @@ def caption(
     beam_size: options.BeamSize = None,
 ) -> None:
     """Graph to caption. No photo is read, unless the model has the global feature."""
-    from scenecaps.cli.output import Output
-    from scenecaps.cli.records import transform_records
+    from scenecaps.library.batch import transform_records
+    from scenecaps.library.output import Output
 
     with Output(options.format_of(as_json, format_name), out, graphs) as output:
         transform_records(

@@ -5,9 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from scenecaps.quality import QualityName
-
-Format = Literal["json", "csv"] | None  # None is words for a person
+from scenecaps.perception.quality import QualityName
 
 Graphs = Annotated[
     Path,
@@ -56,7 +54,7 @@ FormatName = Annotated[
 ]
 
 
-def format_of(as_json: bool, name: Literal["text", "json", "csv"] | None) -> Format:
+def format_of(as_json: bool, name: Literal["text", "json", "csv"] | None) -> Literal["json", "csv"] | None:
     if as_json and name not in (None, "json"):
         raise typer.BadParameter(f"--json and --format {name} do not go together")
     return "json" if as_json else None if name == "text" else name

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from scenecaps.cli import console
-from scenecaps.errors import printable
+from scenecaps.core.errors import printable
 
 
 def search(
@@ -21,7 +21,7 @@ def search(
     ] = False,
 ) -> None:
     """Rank photos by how well their graphs match a query."""
-    from scenecaps.search.library import Library
+    from scenecaps.library.search.library import Library
 
     library = Library(records)
     for problem in library.problems:

@@ -8,7 +8,7 @@ import typer
 
 import scenecaps
 from scenecaps.cli import console, options
-from scenecaps.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError
 
 MIN_TOKEN = 12
 
@@ -35,7 +35,7 @@ def serve(
     """The page on which you fix a photo's graph, and the HTTP API."""
     if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
         raise ScenecapsError('serving needs the "serve" extra: run pip install ".[serve]" in the repository')
-    from scenecaps.search.library import Library
+    from scenecaps.library.search.library import Library
     from scenecaps.web import guard, server
 
     if not token and not guard.is_loopback(host):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageColor, ImageDraw
 
-from scenecaps.boxes import Corners
+from scenecaps.core.boxes import Corners
 from scenecaps.drawing.text import font
 
 Point = tuple[float, float]

@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from scenecaps.boxes import Corners
+from scenecaps.core.boxes import Corners
 from scenecaps.drawing.canvas import FAINT, INK, MUTED, Canvas, tint
 from scenecaps.drawing.layout import Size, lay_out
 from scenecaps.drawing.selection import Node, Selection

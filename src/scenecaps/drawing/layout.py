@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from statistics import fmean
 
-from scenecaps.boxes import Corners
+from scenecaps.core.boxes import Corners
 from scenecaps.drawing.canvas import Point
 from scenecaps.drawing.ranks import Edge, components, rank_nodes
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from scenecaps.boxes import Corners, area, fractions, intersection
+from scenecaps.core.boxes import Corners, area, fractions, intersection
 from scenecaps.drawing.canvas import FAINT, Canvas, ink_on
 from scenecaps.drawing.selection import Node
 from scenecaps.drawing.text import shorten, text_width

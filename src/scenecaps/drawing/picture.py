@@ -2,12 +2,12 @@
 
 from PIL import Image
 
+from scenecaps.core.graph import SceneGraph
 from scenecaps.drawing.canvas import INK, MUTED, WHITE, Canvas
 from scenecaps.drawing.graph_panel import graph_panel
 from scenecaps.drawing.photo_panel import photo_panel
 from scenecaps.drawing.selection import select
 from scenecaps.drawing.text import wrap
-from scenecaps.graph import SceneGraph
 
 MARGIN, GUTTER = 32, 44
 

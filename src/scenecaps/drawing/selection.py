@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from scenecaps.boxes import Corners
+from scenecaps.core.boxes import Corners
+from scenecaps.core.graph import Relation, SceneGraph, confidence, display_names
 from scenecaps.drawing.canvas import PALETTE
-from scenecaps.graph import Relation, SceneGraph, confidence, display_names
 
 MAX_OBJECTS = len(PALETTE)
 MAX_RELATIONS = MAX_OBJECTS // 2

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.formats.caption_results import graph_of_result
 from scenecaps.formats.coco import coco_graphs
-from scenecaps.formats.files import expecting, open_text
-from scenecaps.formats.json_stream import json_values
+from scenecaps.formats.common.files import expecting, open_text
+from scenecaps.formats.common.json_stream import json_values
 from scenecaps.formats.karpathy import karpathy_graphs
-from scenecaps.graph import ImageInfo, SceneGraph
 
 MAX_DOCUMENT = 500_000_000  # characters; COCO's and Karpathy's files are one value each
 _RECORD_FIELDS = SceneGraph.model_fields.keys()

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.fields import as_text, key_of
-from scenecaps.formats.files import read_json, write_json
-from scenecaps.formats.graph_parts import is_integer
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import Caption, ImageInfo, SceneGraph
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import Caption, ImageInfo, SceneGraph
+from scenecaps.formats.common.fields import as_text, key_of
+from scenecaps.formats.common.files import read_json, write_json
+from scenecaps.formats.common.graph_parts import is_integer
+from scenecaps.formats.common.tally import Tally, reading
 
 _COCO_PHOTO = re.compile(r"(?:^|[/\\_])(\d{12})\.\w+$")
 

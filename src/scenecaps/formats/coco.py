@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.formats.fields import as_dict, corners_of, key_of, name_of
-from scenecaps.formats.files import read_json
-from scenecaps.formats.graph_parts import GraphParts, image_info
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import SceneGraph
+from scenecaps.core.graph import SceneGraph
+from scenecaps.formats.common.fields import as_dict, corners_of, key_of, name_of
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.graph_parts import GraphParts, image_info
+from scenecaps.formats.common.tally import Tally, reading
 
 
 def read_coco(path: Path) -> Iterator[SceneGraph]:

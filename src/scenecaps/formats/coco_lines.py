@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from scenecaps.formats.fields import as_list
-from scenecaps.formats.files import expecting, open_text, read_lines, require_file
-from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
+from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject
+from scenecaps.formats.common.fields import as_list
+from scenecaps.formats.common.files import expecting, open_text, read_lines, require_file
 
 
 class BoxLines(Mapping[str, SceneGraph]):

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.formats.coco import add_annotation, coco_images, coco_names, image_of
-from scenecaps.formats.fields import as_dict, key_of, name_of
-from scenecaps.formats.files import read_json
-from scenecaps.formats.graph_parts import GraphParts
-from scenecaps.formats.tally import reading
-from scenecaps.graph import ImageInfo, SceneGraph
+from scenecaps.formats.common.fields import as_dict, key_of, name_of
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.graph_parts import GraphParts
+from scenecaps.formats.common.tally import reading
 
 logger = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from scenecaps.formats.fields import as_dict, as_list, four_numbers, name_of, numbered
-from scenecaps.formats.files import expecting, read_json, require_file
-from scenecaps.formats.graph_parts import GraphParts
-from scenecaps.formats.photo_frames import PhotoFrame, read_frame
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import ImageInfo, SceneGraph
+from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.formats.common.fields import as_dict, as_list, four_numbers, name_of, numbered
+from scenecaps.formats.common.files import expecting, read_json, require_file
+from scenecaps.formats.common.graph_parts import GraphParts
+from scenecaps.formats.common.photo_frames import PhotoFrame, read_frame
+from scenecaps.formats.common.tally import Tally, reading
 
 
 def read_custom_prediction(

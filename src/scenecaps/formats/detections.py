@@ -3,9 +3,9 @@
 import logging
 from pathlib import Path
 
-from scenecaps.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import SceneGraph, SceneObject
 from scenecaps.formats.records import read_records
-from scenecaps.graph import SceneGraph, SceneObject
 
 logger = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.export import exportable
-from scenecaps.formats.files import open_text, writing_text
-from scenecaps.formats.tally import Tally
-from scenecaps.graph import SceneGraph
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import SceneGraph
+from scenecaps.formats.common.export import exportable
+from scenecaps.formats.common.files import open_text, writing_text
+from scenecaps.formats.common.tally import Tally
 
 _OPENING = "digraph scene {"
 _CARRIED = (

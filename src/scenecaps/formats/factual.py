@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from scenecaps.formats.files import open_text
-from scenecaps.formats.tally import reading
-from scenecaps.graph import ImageInfo, Relation, SceneGraph, SceneObject, Tag
+from scenecaps.core.graph import ImageInfo, Relation, SceneGraph, SceneObject, Tag
+from scenecaps.formats.common.files import open_text
+from scenecaps.formats.common.tally import reading
 
 
 def read_factual(path: Path) -> Iterator[SceneGraph]:

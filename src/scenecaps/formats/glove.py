@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.files import expecting, open_text
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.formats.common.files import expecting, open_text
 
 
 def read_glove(path: Path, words: Collection[str]) -> dict[str, list[float]]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.formats.export import SIZE, by_image, exportable, json_object_in
-from scenecaps.formats.fields import as_dict, as_text, corners_of, extent_of
-from scenecaps.formats.files import read_json, write_json
-from scenecaps.formats.graph_parts import GraphParts, attribute_tags, image_info
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import SceneGraph
+from scenecaps.core.graph import SceneGraph
+from scenecaps.formats.common.export import SIZE, by_image, exportable, json_object_in
+from scenecaps.formats.common.fields import as_dict, as_text, corners_of, extent_of
+from scenecaps.formats.common.files import read_json, write_json
+from scenecaps.formats.common.graph_parts import GraphParts, attribute_tags, image_info
+from scenecaps.formats.common.tally import Tally, reading
 
 _SETTING_KINDS = ("location", "weather")
 _CARRIED = (

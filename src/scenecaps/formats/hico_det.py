@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from scenecaps import boxes
-from scenecaps.formats.fields import four_numbers
-from scenecaps.formats.files import read_json, read_lines, require_file
-from scenecaps.formats.tally import reading
-from scenecaps.graph import ImageInfo, Relation, SceneGraph, SceneObject, plain_label
-from scenecaps.verbs import progressive
+from scenecaps.core import boxes
+from scenecaps.core.graph import ImageInfo, Relation, SceneGraph, SceneObject, plain_label
+from scenecaps.formats.common.fields import four_numbers
+from scenecaps.formats.common.files import read_json, read_lines, require_file
+from scenecaps.formats.common.tally import reading
+from scenecaps.language.verbs import progressive
 
 SAME_OBJECT_IOU = 0.6  # each interaction has its own boxes, drawn anew around the same things
 

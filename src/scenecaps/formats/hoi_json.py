@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.actions import add_action, mark_unlabelled
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject, plain_label
 from scenecaps.formats.caption_results import coco_id
 from scenecaps.formats.coco_results import COCO_CLASSES
-from scenecaps.formats.fields import as_list, as_text, four_numbers, key_of, name_of
-from scenecaps.formats.files import read_json, read_lines
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import ImageInfo, SceneGraph, SceneObject, plain_label
-from scenecaps.verbs import NO_ROLE, VCOCO
+from scenecaps.formats.common.actions import add_action, mark_unlabelled
+from scenecaps.formats.common.fields import as_list, as_text, four_numbers, key_of, name_of
+from scenecaps.formats.common.files import read_json, read_lines
+from scenecaps.formats.common.tally import Tally, reading
+from scenecaps.language.verbs import NO_ROLE, VCOCO
 
 Verbs = dict[str, tuple[str, str | None]]  # each id's words and role
 _NO_OBJECT = "-1"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.formats.fields import as_dict, as_list, as_text, key_of
-from scenecaps.formats.files import read_json
-from scenecaps.formats.instances import InstanceFile
-from scenecaps.formats.tally import reading
-from scenecaps.graph import ImageInfo, SceneGraph
+from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.formats.common.fields import as_dict, as_list, as_text, key_of
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.instances import InstanceFile
+from scenecaps.formats.common.tally import reading
 
 _PARTS = {"train": {"train", "restval"}, "val": {"val"}, "test": {"test"}}
 _PARTS["trainval"] = _PARTS["train"] | _PARTS["val"]

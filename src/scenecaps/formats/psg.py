@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.coco import is_crowd
-from scenecaps.formats.fields import as_dict, as_list, corners_of, four_numbers, key_of, name_of, numbered
-from scenecaps.formats.files import read_json
-from scenecaps.formats.graph_parts import GraphParts, image_info
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import SceneGraph
+from scenecaps.formats.common.fields import (
+    as_dict,
+    as_list,
+    corners_of,
+    four_numbers,
+    key_of,
+    name_of,
+    numbered,
+)
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.graph_parts import GraphParts, image_info
+from scenecaps.formats.common.tally import Tally, reading
 
 logger = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.files import open_text, writing_text
-from scenecaps.formats.json_stream import json_values
-from scenecaps.graph import SceneGraph
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import SceneGraph
+from scenecaps.formats.common.files import open_text, writing_text
+from scenecaps.formats.common.json_stream import json_values
 
 logger = logging.getLogger(__name__)
 

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scenecaps.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import SceneGraph
 from scenecaps.formats import caption_results, dot, gqa, records, sgbench, sgg_benchmark, spreadsheet
 from scenecaps.formats.coco_lines import read_coco_lines
 from scenecaps.formats.coco_results import read_coco_results
+from scenecaps.formats.common.files import STANDARD_INPUT, find_file, require_file
+from scenecaps.formats.common.instances import read_coco_with_objects
 from scenecaps.formats.custom_prediction import read_custom_prediction
 from scenecaps.formats.factual import read_factual
-from scenecaps.formats.files import STANDARD_INPUT, find_file, require_file
 from scenecaps.formats.hico_det import read_hico_det
 from scenecaps.formats.hoi_json import read_hoi_json
-from scenecaps.formats.instances import read_coco_with_objects
 from scenecaps.formats.karpathy import read_karpathy
 from scenecaps.formats.psg import read_psg
 from scenecaps.formats.vcoco import read_vcoco
 from scenecaps.formats.visual_genome import read_visual_genome
 from scenecaps.formats.vrd import read_vrd
-from scenecaps.graph import SceneGraph
 
 SPLITS = ("train", "val", "test", "trainval")
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.boxes import area
+from scenecaps.core.boxes import area
+from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.formats.coco import add_annotation, coco_images, coco_names, image_of, is_crowd
-from scenecaps.formats.export import SIZE, Vocabulary, by_image, exportable, json_object_in
-from scenecaps.formats.fields import as_dict, extent_of, name_of
-from scenecaps.formats.files import STANDARD_INPUT, find_file, read_json, write_json
-from scenecaps.formats.graph_parts import is_integer
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import ImageInfo, SceneGraph
+from scenecaps.formats.common.export import SIZE, Vocabulary, by_image, exportable, json_object_in
+from scenecaps.formats.common.fields import as_dict, extent_of, name_of
+from scenecaps.formats.common.files import STANDARD_INPUT, find_file, read_json, write_json
+from scenecaps.formats.common.graph_parts import is_integer
+from scenecaps.formats.common.tally import Tally, reading
 
 FILE_NAME = "_annotations.coco.json"
 _LAYOUT = "SGG-Benchmark annotations"

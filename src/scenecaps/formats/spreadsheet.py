@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
-from scenecaps.errors import printable
-from scenecaps.formats.files import STANDARD_INPUT, open_text, writing_text
-from scenecaps.graph import SceneGraph, triplet_words
+from scenecaps.core.errors import printable
+from scenecaps.core.graph import SceneGraph, triplet_words
+from scenecaps.formats.common.files import STANDARD_INPUT, open_text, writing_text
 
 COLUMNS = ("path", "caption", "triplets", "model", "error")
 HEADER = ",".join(COLUMNS)

@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.files import expecting, read_json
-from scenecaps.graph import plain_label
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import plain_label
+from scenecaps.formats.common.files import expecting, read_json
 
 DICTIONARY_NAME = "VG-SGG-dicts-with-attri.json"
 _ROW = "[subject, predicate, object] in words or [subject, object, predicate] in indices"

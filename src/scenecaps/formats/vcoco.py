@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scenecaps.boxes import Corners, iou
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.actions import add_action, mark_unlabelled
-from scenecaps.formats.fields import as_list, four_numbers, key_of, name_of, numbered
-from scenecaps.formats.files import read_json
-from scenecaps.formats.instances import InstanceFile
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import ImageInfo, SceneGraph, SceneObject
-from scenecaps.verbs import NO_ROLE, VCOCO
+from scenecaps.core.boxes import Corners, iou
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject
+from scenecaps.formats.common.actions import add_action, mark_unlabelled
+from scenecaps.formats.common.fields import as_list, four_numbers, key_of, name_of, numbered
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.instances import InstanceFile
+from scenecaps.formats.common.tally import Tally, reading
+from scenecaps.language.verbs import NO_ROLE, VCOCO
 
 logger = logging.getLogger(__name__)
 

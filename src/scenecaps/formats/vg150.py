@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from scenecaps.errors import ScenecapsError, explain
-from scenecaps.formats.fields import as_dict, name_of
-from scenecaps.formats.files import expecting, open_bytes, read_json, require_file
-from scenecaps.formats.graph_parts import GraphParts
-from scenecaps.formats.tally import Tally, reading
+from scenecaps.core.errors import ScenecapsError, explain
+from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.formats.common.fields import as_dict, name_of
+from scenecaps.formats.common.files import expecting, open_bytes, read_json, require_file
+from scenecaps.formats.common.graph_parts import GraphParts
+from scenecaps.formats.common.tally import Tally, reading
 from scenecaps.formats.visual_genome import read_image_data
-from scenecaps.graph import ImageInfo, SceneGraph
 
 logger = logging.getLogger(__name__)
 

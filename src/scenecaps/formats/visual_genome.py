@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.fields import as_dict, as_list, as_text, corners_of, key_of
-from scenecaps.formats.files import find_file, read_json
-from scenecaps.formats.graph_parts import GraphParts, attribute_tags, image_info
-from scenecaps.formats.tally import Tally, reading
-from scenecaps.graph import ImageInfo, SceneGraph
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.formats.common.fields import as_dict, as_list, as_text, corners_of, key_of
+from scenecaps.formats.common.files import find_file, read_json
+from scenecaps.formats.common.graph_parts import GraphParts, attribute_tags, image_info
+from scenecaps.formats.common.tally import Tally, reading
 
 _PARTS = ("objects", "attributes", "relationships")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scenecaps.formats.fields import as_dict, four_numbers, name_of, numbered
-from scenecaps.formats.files import expecting, find_file, read_json, read_lines, require_file
-from scenecaps.formats.graph_parts import image_info
-from scenecaps.formats.photo_frames import PhotoFrame, read_frame
-from scenecaps.formats.tally import reading
-from scenecaps.graph import Relation, SceneGraph, SceneObject
+from scenecaps.core.graph import Relation, SceneGraph, SceneObject
+from scenecaps.formats.common.fields import as_dict, four_numbers, name_of, numbered
+from scenecaps.formats.common.files import expecting, find_file, read_json, read_lines, require_file
+from scenecaps.formats.common.graph_parts import image_info
+from scenecaps.formats.common.photo_frames import PhotoFrame, read_frame
+from scenecaps.formats.common.tally import reading
 
 
 def read_vrd(path: Path, photos: Path | None = None) -> Iterator[SceneGraph]:

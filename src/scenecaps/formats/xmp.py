@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from scenecaps.errors import printable
-from scenecaps.formats.files import writing_text
-from scenecaps.graph import SceneGraph
+from scenecaps.core.errors import printable
+from scenecaps.core.graph import SceneGraph
+from scenecaps.formats.common.files import writing_text
 
 _PACKET = """\
 <?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>

@@ -7,13 +7,13 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from scenecaps import boxes
-from scenecaps.formats.files import read_json
-from scenecaps.graph import SceneObject, confidence, plain_label
+from scenecaps.core import boxes
+from scenecaps.core.graph import SceneObject, confidence, plain_label
+from scenecaps.formats.common.files import read_json
 from scenecaps.perception import hub
 from scenecaps.perception.networks import load_network, run_by_size
 from scenecaps.perception.photos import Photo
-from scenecaps.quality import Quality
+from scenecaps.perception.quality import Quality
 
 MIN_SCORE = 0.8
 MAX_OBJECTS = 20

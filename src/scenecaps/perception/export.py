@@ -11,14 +11,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.files import read_json, replacing
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.formats.common.files import read_json, replacing
 from scenecaps.perception import hub
 from scenecaps.perception.features import DINO_PATCH
 from scenecaps.perception.networks import OnPixels
 from scenecaps.perception.quantisation import quantise_backbone, quantise_linear_layers
 
-RANGES = Path(__file__).parents[1] / "tables" / "detector_ranges.json"  # by recipes/detector_ranges.py
+RANGES = Path(__file__).with_name("detector_ranges.json")  # by recipes/detector_ranges.py
 
 
 @torch.no_grad()

@@ -11,7 +11,7 @@ from torch import Tensor
 from scenecaps.perception import colours, hub
 from scenecaps.perception.detector import Detector, load_detector
 from scenecaps.perception.features import Grids, VisualEncoder
-from scenecaps.quality import Quality
+from scenecaps.perception.quality import Quality
 
 
 class Eyes:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scenecaps.errors import ModelError, explain
+from scenecaps.core.errors import ModelError, explain
 
 logger = logging.getLogger(__name__)
 

@@ -18,8 +18,8 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
-from scenecaps.cache_folder import cache_folder
-from scenecaps.errors import ModelError
+from scenecaps.core.cache_folder import cache_folder
+from scenecaps.core.errors import ModelError
 from scenecaps.perception import hub
 
 logger = logging.getLogger(__name__)

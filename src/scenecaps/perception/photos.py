@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-from scenecaps.errors import ScenecapsError, explain
+from scenecaps.core.errors import ScenecapsError, explain
 
 MAX_PIXELS, MAX_FILE_BYTES = 250_000_000, 1_000_000_000
 LARGE_PIXELS = 16_000_000

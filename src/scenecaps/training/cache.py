@@ -10,17 +10,17 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from scenecaps.cache_folder import cache_folder
-from scenecaps.errors import ScenecapsError, explain
-from scenecaps.formats.files import replacing
+from scenecaps.core.cache_folder import cache_folder
+from scenecaps.core.errors import ScenecapsError, explain
+from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.formats.common.files import replacing
 from scenecaps.formats.records import read_records, write_records
-from scenecaps.graph import ImageInfo, SceneGraph
-from scenecaps.graph_models import SELECTION_VERSION, GraphModels
-from scenecaps.model_folder import digest
+from scenecaps.models.graph_models import SELECTION_VERSION, GraphModels
+from scenecaps.models.model_folder import digest
 from scenecaps.perception import colours, detector, features, hub
 from scenecaps.perception.networks import COMPILED_VERSION
 from scenecaps.perception.photos import open_photo
-from scenecaps.quality import QUALITIES, Quality
+from scenecaps.perception.quality import QUALITIES, Quality
 from scenecaps.training.progress import track
 
 GRAPHS_A_FILE, GRAPHS_AT_ONCE = 2000, 100

@@ -9,8 +9,8 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from scenecaps.errors import ScenecapsError, explain
-from scenecaps.formats.files import replacing
+from scenecaps.core.errors import ScenecapsError, explain
+from scenecaps.formats.common.files import replacing
 
 CHECKPOINT_FORMAT = "scenecaps-checkpoint/1"
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import torch
 
-from scenecaps.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import SceneGraph, SceneObject, plain_label
+from scenecaps.evaluation.metrics.triplets import triplet_types
 from scenecaps.formats import registry
+from scenecaps.formats.common.files import read_lines
 from scenecaps.formats.detections import DetectionFile, rescaled
-from scenecaps.formats.files import read_lines
-from scenecaps.graph import SceneGraph, SceneObject, plain_label
-from scenecaps.metrics.triplets import triplet_types
+from scenecaps.language.parsing.labels import with_labels
+from scenecaps.language.parsing.records import as_text_graphs, with_attributes
 from scenecaps.perception.photos import load_photo
-from scenecaps.text_graphs.labels import with_labels
-from scenecaps.text_graphs.records import as_text_graphs, with_attributes
 from scenecaps.training.cache import DetectionCache
 from scenecaps.training.holdout import held_out_types, lot
 from scenecaps.training.parses import parses_of

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 import torch
 from torch import Tensor
 
-from scenecaps.attributes.predictor import AttributePredictor
-from scenecaps.graph import INTERACTIONS, SceneGraph, confidence, plain_label
-from scenecaps.interactions.predictor import InteractionPredictor
-from scenecaps.relations.predictor import RelationPredictor
+from scenecaps.core.graph import INTERACTIONS, SceneGraph, confidence, plain_label
+from scenecaps.language.verbs import BOTH_WAYS
+from scenecaps.models.attributes.predictor import AttributePredictor
+from scenecaps.models.interactions.predictor import InteractionPredictor
+from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
-from scenecaps.verbs import BOTH_WAYS
 
 MIN_GUESS = 0.02  # calibration is for the scores that may be shown, not for the many near zero
 Predictor = RelationPredictor | InteractionPredictor | AttributePredictor

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from scenecaps.graph import SceneGraph
-from scenecaps.metrics.triplets import Triplet, triplet_types
+from scenecaps.core.graph import SceneGraph
+from scenecaps.evaluation.metrics.triplets import Triplet, triplet_types
 
 FOLDS = 2
 

@@ -10,8 +10,8 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from scenecaps.errors import ScenecapsError
-from scenecaps.model_folder import Settings
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.models.model_folder import Settings
 from scenecaps.training.checkpoints import Checkpoint
 from scenecaps.training.progress import progress_bar
 from scenecaps.training.recipe import Schedule

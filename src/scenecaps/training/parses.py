@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from scenecaps.cache_folder import cache_folder
+from scenecaps.core.cache_folder import cache_folder
+from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.records import read_records, write_records
-from scenecaps.graph import SceneGraph
-from scenecaps.model_folder import digest
-from scenecaps.text_graphs.parser import DEFAULT_MODEL, RULES_VERSION, parse_captions
+from scenecaps.language.parsing.parser import DEFAULT_MODEL, RULES_VERSION, parse_captions
+from scenecaps.models.model_folder import digest
 from scenecaps.training.progress import track
 
 GRAPHS_A_FILE = 2000

@@ -7,16 +7,16 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, PositiveInt, ValidationError, model_validator
 
-from scenecaps.attributes import network as attributes
-from scenecaps.captions import settings as captions
-from scenecaps.errors import ScenecapsError, explain
-from scenecaps.formats.files import open_text
+from scenecaps.core.errors import ScenecapsError, explain
+from scenecaps.formats.common.files import open_text
 from scenecaps.formats.registry import READERS, format_name
-from scenecaps.graph_models import GraphPart
-from scenecaps.interactions import settings as interactions
-from scenecaps.model_folder import PARTS, Label, Settings
-from scenecaps.relations import settings as relations
-from scenecaps.relations.losses import LossSettings
+from scenecaps.models.attributes import network as attributes
+from scenecaps.models.captions import settings as captions
+from scenecaps.models.graph_models import GraphPart
+from scenecaps.models.interactions import settings as interactions
+from scenecaps.models.model_folder import PARTS, Label, Settings
+from scenecaps.models.relations import settings as relations
+from scenecaps.models.relations.losses import LossSettings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 

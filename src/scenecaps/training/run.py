@@ -5,16 +5,17 @@ from pathlib import Path
 
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
-from scenecaps import model_folder
-from scenecaps.calibration import fit_calibrations
-from scenecaps.errors import ScenecapsError, explain
+from scenecaps.core.errors import ScenecapsError, explain
+from scenecaps.models import model_folder
+from scenecaps.models.calibration import fit_calibrations
 from scenecaps.perception.precision import has_bf16
-from scenecaps.training.attribute_task import AttributeTask
-from scenecaps.training.caption_task import CaptionTask
+from scenecaps.training.attributes.task import AttributeTask
+from scenecaps.training.captions.self_critical import SelfCriticalTask
+from scenecaps.training.captions.task import CaptionTask
 from scenecaps.training.checkpoints import Checkpoint
 from scenecaps.training.data import Sample, read_data
 from scenecaps.training.holdout import FOLDS, fold_folder, fold_of
-from scenecaps.training.interaction_task import InteractionTask
+from scenecaps.training.interactions.task import InteractionTask
 from scenecaps.training.loop import fit
 from scenecaps.training.recipe import (
     AttributeRecipe,
@@ -24,8 +25,7 @@ from scenecaps.training.recipe import (
     Recipe,
     RelationRecipe,
 )
-from scenecaps.training.relation_task import RelationTask
-from scenecaps.training.self_critical import SelfCriticalTask
+from scenecaps.training.relations.task import RelationTask
 
 logger = logging.getLogger(__name__)
 

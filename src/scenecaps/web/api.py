@@ -12,9 +12,9 @@ from fastapi import APIRouter, File, Request, Response, UploadFile
 from pydantic import BaseModel
 
 import scenecaps
-from scenecaps.errors import ScenecapsError
-from scenecaps.formats.json_stream import json_values
-from scenecaps.graph import ImageInfo, SceneGraph
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.formats.common.json_stream import json_values
 from scenecaps.pipeline import MAX_THREADS, Describer
 from scenecaps.web.guard import MAX_RECORD
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
-from scenecaps.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.library.search.index import Hit
+from scenecaps.library.search.library import Library
 from scenecaps.perception.photos import SUFFIXES, find_photo
-from scenecaps.search.index import Hit
-from scenecaps.search.library import Library
 from scenecaps.web.api import answer, read_record
 from scenecaps.web.page_routes import upright_jpeg
 

@@ -8,12 +8,12 @@ from zipfile import ZipFile
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
+from scenecaps.core.graph import ImageInfo
 from scenecaps.drawing.picture import draw
 from scenecaps.example import EXAMPLE
-from scenecaps.graph import ImageInfo
+from scenecaps.library.search.library import Library
 from scenecaps.perception.photos import PhotoSource, open_photo
 from scenecaps.pipeline import Describer
-from scenecaps.search.library import Library
 from scenecaps.web.api import Lanes, PhotoField, RecordField, read_record, reading
 from scenecaps.web.guard import MAX_UPLOAD
 

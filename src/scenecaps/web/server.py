@@ -12,8 +12,8 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 import scenecaps
-from scenecaps.errors import ModelError, ScenecapsError, explain
-from scenecaps.search.library import Library
+from scenecaps.core.errors import ModelError, ScenecapsError, explain
+from scenecaps.library.search.library import Library
 from scenecaps.web.guard import Guard, is_loopback
 
 if TYPE_CHECKING:

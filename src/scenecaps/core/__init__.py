@@ -1,0 +1,1 @@
+"""The scene graph, and what every other package needs."""

@@ -1,0 +1,271 @@
+"""The scene graph: the one value that every model, reader and drawing takes or gives."""
+
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from os import PathLike
+from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from scenecaps.core.errors import ScenecapsError, explain
+
+if TYPE_CHECKING:
+    from networkx import MultiDiGraph
+    from supervision import Detections
+
+RECORD_FORMAT = "scenecaps/1"
+MAX_RECORD_OBJECTS = 10_000
+INTERACTIONS: Final = "interactions"  # in an object's `unlabelled`
+
+
+def _check_corners(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    if box[2] < box[0] or box[3] < box[1]:
+        raise ValueError(f"a box is [x1, y1, x2, y2], not [x, y, width, height], but this is {list(box)}")
+    return box
+
+
+def _check_format(name: str) -> str:
+    if name != RECORD_FORMAT:
+        raise ValueError(f"this release reads {RECORD_FORMAT!r}, not {name!r}")
+    return name
+
+
+def _text_means(field: str) -> Callable[[Any], Any]:
+    """Let people type "red" for {"label": "red"}."""
+    return lambda value: {field: value} if isinstance(value, str) else value
+
+
+def _digits(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def _none_is_empty(value: Any) -> Any:
+    return [] if value is None else value
+
+
+Coordinate = Annotated[FiniteFloat, Field(ge=-1e9, le=1e9)]
+Box = Annotated[tuple[Coordinate, Coordinate, Coordinate, Coordinate], AfterValidator(_check_corners)]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Score = Annotated[float, Field(ge=0, le=1)]
+Pixels = Annotated[int, Field(gt=0, le=10**9)]
+
+
+class _Part(BaseModel):
+    # Fields that this release does not know pass through every command untouched.
+    model_config = ConfigDict(extra="allow")
+
+
+class ImageInfo(_Part):
+    """Which photo a graph is of. The size is that of the upright photo."""
+
+    path: str | None = None
+    id: Annotated[str | None, BeforeValidator(_digits)] = None
+    width: Pixels | None = None
+    height: Pixels | None = None
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        return (self.width, self.height) if self.width and self.height else None
+
+
+class Tag(_Part):
+    """An object's attribute, or a word of the setting."""
+
+    label: Label
+    score: Score | None = None
+    role: Label | None = None  # marks an action: the role that has no box, or "agent" if it takes none
+
+
+Tags = Annotated[list[Annotated[Tag, BeforeValidator(_text_means("label"))]], BeforeValidator(_none_is_empty)]
+
+
+class SceneObject(_Part):
+    """A thing in the photo. Models read `label`; `category` records the detector's class."""
+
+    id: int
+    label: Label | None = None
+    category: str | None = None
+    box: Box | None = None
+    score: Score | None = None
+    attributes: Tags = Field(default_factory=list)
+    unlabelled: list[Literal["interactions"]] | None = None  # the tasks for which nobody labelled it
+
+    @model_validator(mode="after")
+    def _needs_label_or_box(self) -> Self:
+        if self.label is None and self.box is None:
+            raise ValueError("an object needs a label, or a box where there is a photo")
+        return self
+
+
+class Relation(_Part):
+    """A directed edge between two object ids."""
+
+    subject: int
+    predicate: Label
+    object: int
+    score: Score | None = None
+    source: Literal["relation", "interaction"] | None = None
+    role: Label | None = None  # of an interaction's object, such as V-COCO's "obj" and "instr"
+
+
+class Mention(_Part):
+    """The characters `text[start:end]` of a caption name this object."""
+
+    start: int
+    end: int
+    object: int
+
+
+class Caption(_Part):
+    text: str
+    mentions: list[Mention] = []
+
+
+class SceneGraph(_Part):
+    """One photo's record. docs/records.md describes each field."""
+
+    format: Annotated[str, AfterValidator(_check_format)] = RECORD_FORMAT
+    image: Annotated[ImageInfo | None, BeforeValidator(_text_means("path"))] = None
+    model: str | None = None
+    objects: list[SceneObject]
+    relations: Annotated[list[Relation], BeforeValidator(_none_is_empty)] = []
+    setting: Tags = []
+    caption: Annotated[Caption | None, BeforeValidator(_text_means("text"))] = None
+    references: list[str] | None = None
+    error: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _number_objects(cls, record: Any) -> Any:
+        if not isinstance(record, dict):
+            raise ValueError('a record is a JSON object such as {"objects": [{"label": "dog"}]}')
+        objects = record.get("objects", [] if record.get("error") else None)
+        if not isinstance(objects, list):
+            return record
+        if len(objects) > MAX_RECORD_OBJECTS:  # before they take a thousand bytes each
+            raise ValueError(
+                f"it has {len(objects):,} objects, and a record's limit is {MAX_RECORD_OBJECTS:,}"
+            )
+        objects = list(map(_text_means("label"), objects))
+        taken = {
+            str(item.get("id") if isinstance(item, dict) else getattr(item, "id", "")) for item in objects
+        }
+        free_ids = (number for number in count() if str(number) not in taken)
+        numbered = [
+            item | {"id": next(free_ids)} if isinstance(item, dict) and item.get("id") is None else item
+            for item in objects
+        ]
+        return record | {"objects": numbered}
+
+    @model_validator(mode="after")
+    def _check_ids(self) -> Self:
+        ids = Counter(item.id for item in self.objects)
+        if len(ids) < len(self.objects):
+            raise ValueError(f"two objects have the id {ids.most_common(1)[0][0]}")
+        for position, relation in enumerate(self.relations):
+            for end in (relation.subject, relation.object):
+                if end not in ids:
+                    raise ValueError(
+                        f"relations[{position}] ({relation.predicate!r}) names object {end}, "
+                        "but no object has that id"
+                    )
+        return self
+
+    @classmethod
+    def from_record(cls, record: "dict[str, Any] | SceneGraph") -> Self:
+        """A checked graph that shares nothing with `record`. Raises ScenecapsError if it is not valid."""
+        if isinstance(record, SceneGraph):
+            record = record.model_dump(warnings=False)
+        try:
+            return cls.model_validate(record)
+        except ValidationError as error:
+            raise ScenecapsError(explain(error)) from error
+
+    @classmethod
+    def from_supervision(
+        cls,
+        detections: "Detections",
+        *,
+        class_names: Sequence[str] | Mapping[int, str] | None = None,
+        path: str | PathLike[str] | None = None,
+        size: tuple[int, int] | None = None,
+    ) -> Self:
+        """A graph of the objects in a `supervision.Detections`, with their positions as ids.
+
+        Args:
+            detections: boxes in pixels of the upright photo.
+            class_names: the name of each `class_id`. The default is `detections.data["class_name"]`.
+            path: the photo's file.
+            size: the photo's width and height.
+        """
+        from scenecaps.core.interchange import record_of_detections
+
+        return cls.from_record(record_of_detections(detections, class_names, path, size))
+
+    def to_networkx(self) -> "MultiDiGraph":
+        """A node for each object id and an edge for each relation, with their fields as attributes."""
+        from scenecaps.core.interchange import network_of_record
+
+        return network_of_record(self.model_dump(exclude_none=True))
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """The photo's width and height, if the record gives both."""
+        return self.image.size if self.image else None
+
+    def ranked_relations(self) -> list[Relation]:
+        """The relations, best first, by the product of subject, predicate and object scores."""
+        scores = {item.id: confidence(item) for item in self.objects}
+        return sorted(
+            self.relations, key=lambda edge: -scores[edge.subject] * confidence(edge) * scores[edge.object]
+        )
+
+    def to_json(self) -> str:
+        """The record, as one line of JSON."""
+        failed = self.error is not None and not self.objects
+        record = self.model_dump(
+            exclude_none=True, exclude={"objects", "relations", "setting"} if failed else None
+        )
+        # A file name that is not UTF-8 holds lone surrogates; this turns them into JSON escapes.
+        return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
+def confidence(part: SceneObject | Relation | Tag) -> float:
+    """A missing score is 1: a person put that part there."""
+    return 1.0 if part.score is None else part.score
+
+
+def plain_label(label: str) -> str:
+    """The form in which models read a label: "Dining_Table" is "dining table"."""
+    return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").lower().split())
+
+
+def display_names(graph: SceneGraph) -> dict[int, str]:
+    """Each object id's name for a person: its label, numbered where several objects share it."""
+    labels = {item.id: item.label or "object" for item in graph.objects}
+    totals = Counter(labels.values())
+    seen: Counter[str] = Counter()
+    names = {}
+    for object_id, label in labels.items():
+        seen[label] += 1
+        names[object_id] = f"{label} {seen[label]}" if totals[label] > 1 else label
+    return names
+
+
+def triplet_words(graph: SceneGraph) -> list[tuple[str, str, str]]:
+    """The relations for a person, best first."""
+    names = display_names(graph)
+    return [(names[edge.subject], edge.predicate, names[edge.object]) for edge in graph.ranked_relations()]

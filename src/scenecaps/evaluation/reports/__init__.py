@@ -1,0 +1,1 @@
+"""From files of truth and predictions to a report."""

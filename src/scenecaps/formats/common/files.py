@@ -1,0 +1,137 @@
+"""Opening users' files, with errors that name them."""
+
+import gzip
+import io
+import json
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO, cast
+
+from scenecaps.core.errors import ScenecapsError, explain
+
+STANDARD_INPUT = Path("-")
+
+
+def find_file(folder: Path, *names: str) -> Path | None:
+    """The first of these files that the folder holds, gzipped or not."""
+    paths = (folder / f"{name}{suffix}" for name in names for suffix in ("", ".gz"))
+    return next((path for path in paths if path.is_file()), None)
+
+
+def require_file(folder: Path, *names: str) -> Path:
+    if path := find_file(folder, *names):
+        return path
+    others = f", nor {' or '.join(names[1:])}" if names[1:] else ""
+    raise ScenecapsError(f"{folder / names[0]}: no such file{others}")
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+    """Read a file, gzipped if its name ends in .gz."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with sys.stdin.buffer if path == STANDARD_INPUT else opener(path, "rb") as stream:
+            yield cast(io.BufferedReader, stream)
+    except (OSError, EOFError, zlib.error) as error:
+        raise ScenecapsError(f"{path}: {explain(error)}") from error
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """Read a text file, gzipped if its name ends in .gz, in any encoding that JSON allows."""
+    try:
+        with open_bytes(path) as data:
+            yield io.TextIOWrapper(data, encoding=json.detect_encoding(data.peek(4)[:4]))
+    except UnicodeError as error:
+        raise ScenecapsError(f"{path}: not UTF-8 text; if it is a text file, save it as UTF-8") from error
+
+
+def read_json(path: Path) -> Any:
+    with open_text(path) as text:
+        try:
+            return json.load(text)
+        except json.JSONDecodeError as error:
+            raise ScenecapsError(f"{path}, line {error.lineno}: {explain_json(error)}") from error
+        except RecursionError as error:
+            raise ScenecapsError(f"{path}: {explain(error)}") from error
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a list of names or ids, without blank ones."""
+    with open_text(path) as text:
+        return [line.strip() for line in text if line.strip()]
+
+
+def explain_json(error: json.JSONDecodeError) -> str:
+    return f"not valid JSON at column {error.colno} ({error.msg.removesuffix(' at')})"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path that takes the place of `path` only once it is written whole."""
+    if path.exists() and not path.is_file() and not path.is_dir():
+        yield path  # a pipe or /dev/null is written to, never replaced
+        return
+    target = path.resolve()
+    scratch = target.with_name(f".{target.name[:40]}.{os.getpid()}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise ScenecapsError(f"{path}: cannot be written: {explain(error)}") from error
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other scenecaps commands from writing this file. The lock ends with its process."""
+    from filelock import FileLock, Timeout
+
+    target = path.resolve()
+    lock = FileLock(target.with_name(f".{target.name[:200]}.lock"), blocking=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise ScenecapsError(f"{path}: another scenecaps command is writing it") from error
+    except OSError as error:
+        raise ScenecapsError(f"{path}: cannot be written: {explain(error)}") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def writing_text(path: Path) -> Iterator[TextIO]:
+    """Write UTF-8 whole or not at all, gzipped if the name ends in .gz. "-" is standard output."""
+    if path == STANDARD_INPUT:
+        yield sys.stdout
+        return
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with replacing(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="\n") as text:
+        yield cast(TextIO, text)
+
+
+def write_json(value: Any, path: Path) -> None:
+    with writing_text(path) as text:
+        print(json.dumps(value), file=text)  # ASCII, since other tools open it in the locale's encoding
+
+
+@contextmanager
+def expecting(layout: str, place: object) -> Iterator[None]:
+    """Turn a missing key or a wrong type, met while picking a file apart, into an error that names it."""
+    try:
+        yield
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else explain(error)
+        raise ScenecapsError(f"{place}: not {layout}: {cause}") from error

@@ -1,0 +1,1 @@
+"""The lexicon, inflection and the caption parser."""

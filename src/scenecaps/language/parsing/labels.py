@@ -1,0 +1,61 @@
+"""A richer graph for a photo's true boxes, from the parses of its captions. All of it is model-labelled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, plain_label
+from scenecaps.language.names import label_of, setting_nouns
+from scenecaps.language.nouns import coco_class
+from scenecaps.language.parsing.records import meant_boxes
+
+
+def with_labels(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
+    """A box that a caption names gets the commonest name as its label, and its class as its `category`.
+
+    A word of the setting scores the share of the captions that have it.
+    """
+    meant = meant_boxes(graph.objects)
+    names: dict[int, Counter[str]] = defaultdict(Counter)
+    attributes: dict[int, dict[str, None]] = defaultdict(dict)
+    edges: dict[tuple[int, str, int], None] = {}
+    for found in parsed:
+        ids = {}
+        for item, kind in _tied(found, meant):
+            ids[item.id] = box = meant[kind].id
+            words = [tag.label.replace("grey", "gray") for tag in item.attributes]
+            if not (item.label or "").endswith(("s", "men", "people", "children")) or kind.endswith("s"):
+                names[box][label_of(" ".join([*words[-1:], item.label or ""]), kind)] += 1
+            attributes[box].update(dict.fromkeys(words))
+        for edge in found.relations:
+            if edge.subject in ids and edge.object in ids:
+                edges[ids[edge.subject], edge.predicate, ids[edge.object]] = None
+
+    def labelled(item: SceneObject) -> SceneObject:
+        changes: dict[str, object] = {"attributes": [Tag(label=word) for word in attributes[item.id]]}
+        if said := names[item.id]:
+            kind = coco_class(item.label or "")
+            changes |= {
+                "label": max(said, key=lambda name: (said[name], name != kind)),
+                "category": item.label,
+            }
+        return item.model_copy(update=changes)
+
+    texts = graph.references or []
+    setting = Counter(
+        kind for text in texts for kind in sorted({one.kind for one in setting_nouns().find(text)})
+    )
+    return graph.model_copy(
+        update={
+            "objects": list(map(labelled, graph.objects)),
+            "relations": [Relation(subject=a, predicate=words, object=b) for a, words, b in edges],
+            "setting": [Tag(label=word, score=count / len(texts)) for word, count in setting.items()],
+        }
+    )
+
+
+def _tied(found: SceneGraph, meant: dict[str, SceneObject]) -> Iterator[tuple[SceneObject, str]]:
+    """The nouns that can mean only one box."""
+    kinds = [coco_class(item.label or "") or plain_label(item.label or "") for item in found.objects]
+    for item, kind in zip(found.objects, kinds, strict=True):
+        if kind in meant and kinds.count(kind) == 1:
+            yield item, kind

@@ -1,0 +1,1 @@
+"""Runs over many photos or records, and search in their results."""

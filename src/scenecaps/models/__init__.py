@@ -1,0 +1,1 @@
+"""The trained parts: one package a part."""

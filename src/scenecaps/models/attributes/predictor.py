@@ -1,0 +1,99 @@
+"""A trained attribute model, applied to scene graphs."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from scenecaps.core import boxes
+from scenecaps.core.graph import SceneGraph, SceneObject, Tag, plain_label
+from scenecaps.language.nouns import is_person, with_known_labels
+from scenecaps.models import model_folder
+from scenecaps.models.attributes.network import (
+    AttributeNetwork,
+    AttributeSettings,
+    object_features,
+    objects_summary,
+    photo_features,
+)
+from scenecaps.models.calibration import UNCALIBRATED, calibrated
+from scenecaps.models.relations.scene import Scene
+from scenecaps.perception.labels import LabelVectors
+
+
+class AttributePredictor:
+    def __init__(self, settings: AttributeSettings, network: AttributeNetwork, fingerprint: str = "") -> None:
+        self.settings = settings
+        self.fingerprint = fingerprint
+        self._network = network.eval()
+        self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
+
+    @classmethod
+    def load(cls, folder: Path | None, device: torch.device) -> "AttributePredictor":
+        stored = model_folder.read_own_or_shipped(folder, "attributes", AttributeSettings)
+        network = AttributeNetwork(stored.settings)
+        stored.load_into(network)
+        return cls(stored.settings, network.to(device), stored.fingerprint)
+
+    @torch.inference_mode()
+    def object_scores(self, graph: SceneGraph, grid: Tensor) -> tuple[Tensor, Tensor]:
+        """[objects, attributes] and [objects, names]. Without a box, or for another class's name, zero."""
+        scene = self._scene(graph)
+        logits = self._network.of_objects(object_features(grid, scene.fractions()), scene.label_vectors)
+        labels = [plain_label(item.label or "") for item in graph.objects]
+        fits = torch.tensor(
+            [[kind == label for kind, _ in self.settings.names] for label in labels], dtype=torch.bool
+        )
+        names = logits.names.cpu().masked_fill(~fits, -1e9).softmax(dim=1) * fits
+        boxed = scene.has_box.unsqueeze(1)
+        attributes = logits.attributes.sigmoid().cpu()
+        return self._calibrated(attributes * boxed, "attributes"), self._calibrated(names * boxed, "names")
+
+    @torch.inference_mode()
+    def setting_scores(self, graph: SceneGraph, grid: Tensor | None) -> Tensor:
+        """[words]. Without a photo, they are guessed from the objects."""
+        features = torch.zeros(3 * self.settings.visual_size) if grid is None else photo_features(grid)
+        summary = objects_summary(self._scene(graph)) if graph.objects else self._vectors.blank
+        scores = self._network.of_photos(features[None], summary[None])[0].sigmoid().cpu()
+        return self._calibrated(scores, "guessed setting" if grid is None else "setting")
+
+    def add_setting(self, graph: SceneGraph, grid: Tensor | None) -> None:
+        """Unless a person has stated one."""
+        if self.settings.setting and not graph.setting and (graph.objects or grid is not None):
+            output, scores = self.settings.output, self.setting_scores(graph, grid)
+            graph.setting = _best(scores, self.settings.setting, output.max_setting, output.min_setting_score)
+
+    def describe_objects(self, graph: SceneGraph, grid: Tensor, *, rename: bool) -> None:
+        """Give each object its best attributes, unless a person has described it, and maybe a finer label."""
+        output = self.settings.output
+        for item, attributes, names in zip(graph.objects, *self.object_scores(graph, grid), strict=True):
+            area = boxes.area(boxes.fractions(item.box, graph.size)) if item.box and graph.size else 0.0
+            if area < output.min_area:
+                continue
+            described = any(tag.score is None for tag in item.attributes)
+            if not described and (output.people or not is_person(item.label)):
+                said = {plain_label(tag.label) for tag in item.attributes}
+                tags = _best(attributes, self.settings.attributes, output.max_of_an_object, output.min_score)
+                item.attributes += [tag for tag in tags if tag.label not in said]
+            if rename and self.settings.names:
+                self._rename(item, names)
+
+    def _rename(self, item: SceneObject, scores: Tensor) -> None:
+        labels = [name for _, name in self.settings.names]
+        for tag in _best(scores, labels, 1, self.settings.output.min_name_score):
+            item.label = tag.label
+
+    def _scene(self, graph: SceneGraph) -> Scene:
+        return Scene.from_graph(with_known_labels(graph, self.settings.labels), self._vectors)
+
+    def _calibrated(self, scores: Tensor, kind: str) -> Tensor:
+        return calibrated(scores, self.settings.calibration.get(kind, UNCALIBRATED))
+
+
+def _best(scores: Tensor, words: list[str], most: int, least: float) -> list[Tag]:
+    best, numbers = scores.topk(min(most, len(words)))
+    return [
+        Tag(label=words[number], score=round(score, 3))
+        for score, number in zip(best.tolist(), numbers.tolist(), strict=True)
+        if score and score >= least
+    ]

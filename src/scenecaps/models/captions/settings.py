@@ -1,0 +1,73 @@
+"""What a captioner is made of. Defaults follow the paper's code; recipes choose smaller sizes."""
+
+from pydantic import Field, PositiveInt
+
+from scenecaps.models.model_folder import Label, Settings
+from scenecaps.perception import hub
+
+
+class Architecture(Settings):
+    width: PositiveInt = 1000
+    attention_width: PositiveInt = 512
+    dropout: float = Field(default=0.5, ge=0, lt=1)
+    label_encoder: str = hub.LABEL_ENCODER
+    context_layers: int = Field(default=0, ge=0)  # not in the paper: a Transformer over the nodes
+    global_feature: bool = False  # the photo's mean feature is one more node: the paper's SG2Caps-G
+    visual_encoder: str = hub.VISUAL_ENCODER
+
+
+class Assembly(Settings):
+    """How much of a graph the captioner reads. recipes/sg2caps-paper.toml has the paper's values."""
+
+    max_objects: PositiveInt = 12
+    max_of_a_label: PositiveInt = 3
+    max_relations: int = Field(default=8, ge=0)
+    max_setting: int = Field(default=0, ge=0)
+    min_object_score: float = Field(default=0.0, ge=0, le=1)
+    nms_iou: float = Field(
+        default=1.0, ge=0, le=1
+    )  # an object goes if a surer one of its label overlaps more
+    min_relation_score: float = Field(default=0.0, ge=0, le=1)
+    min_attribute_score: float = Field(default=0.0, ge=0, le=1)
+    max_attributes: int = Field(default=8, ge=0)  # of an object, among those with a score
+    relations: bool = True
+    interactions: bool = True
+    and_edge: bool = False
+    boxes: bool = True
+    counts: bool = True
+    words: dict[Label, Label] = {}  # class names and the caption words that stand for them
+
+
+class Search(Settings):
+    beam_size: PositiveInt = 3
+    max_words: int = Field(default=20, ge=4)
+    # Finished captions compete by log probability over length to this power.
+    length_penalty: float = Field(default=0.0, ge=0)
+    # Words, such as colours, that a caption may use only if a label of its graph has them.
+    only_from_graph: list[Label] = []
+    # The same holds for every name of an object, for plurals and for numbers.
+    grounded: bool = False
+    # Taken off the log probability of a word of the setting that the graph lacks.
+    setting_penalty: float = Field(default=0.0, ge=0)
+    coverage: float = Field(default=0.0, ge=0)  # added to the log probability of a word of the graph
+    min_nodes: PositiveInt = 1  # a smaller graph is only listed, since the network would invent the rest
+    # A caption that leaves out what a person typed is written again, and then starts with that.
+    openings: bool = False
+
+
+class CaptionSettings(Settings):
+    network: Architecture
+    assembly: Assembly
+    search: Search
+    words: list[str]
+    closing_words: list[str]  # the words on which a caption may end
+    objects: list[str]
+    predicates: list[str]
+    attributes: list[str]
+    label_size: PositiveInt
+    visual_size: PositiveInt | None = None  # of the global feature
+
+    @property
+    def labels(self) -> list[str]:
+        """Every graph label that has an embedding, in the order of the table's rows."""
+        return [*self.objects, *self.predicates, *self.attributes]

@@ -1,0 +1,125 @@
+"""A trained interaction model, applied to scene graphs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from scenecaps.core.graph import Relation, SceneGraph, Tag, confidence
+from scenecaps.language.nouns import is_person, with_known_labels
+from scenecaps.models import model_folder
+from scenecaps.models.interactions.network import InteractionNetwork
+from scenecaps.models.interactions.selection import Actions, best_targets, select_actions
+from scenecaps.models.interactions.settings import InteractionSettings
+from scenecaps.models.relations.scene import Scene
+from scenecaps.perception.labels import LabelVectors
+
+MAX_PEOPLE = 30  # of one graph, the surest; each is paired with every object
+GRAPHS_AT_ONCE = 16
+
+
+def pairs_of(people: Sequence[int], objects: int) -> Tensor:
+    """Each of these positions with every other, [P, 2]."""
+    pairs = [(person, other) for person in people for other in range(objects) if other != person]
+    return torch.tensor(pairs, dtype=torch.long).view(-1, 2)
+
+
+class InteractionPredictor:
+    def __init__(
+        self, settings: InteractionSettings, network: InteractionNetwork, fingerprint: str = ""
+    ) -> None:
+        self.settings = settings
+        self.fingerprint = fingerprint
+        self._network = network.eval()
+        self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
+
+    @classmethod
+    def load(cls, folder: Path | None, device: torch.device) -> "InteractionPredictor":
+        stored = model_folder.read_own_or_shipped(folder, "interactions", InteractionSettings)
+        network = InteractionNetwork(stored.settings)
+        stored.load_into(network)
+        return cls(stored.settings, network.to(device), stored.fingerprint)
+
+    def people(self, graph: SceneGraph) -> list[int]:
+        """The positions of the people whose actions are scored."""
+        scores = {
+            position: confidence(item)
+            for position, item in enumerate(graph.objects)
+            if is_person(item.label) and confidence(item) >= self.settings.output.min_person_score
+        }
+        return sorted(scores, key=lambda position: -scores[position])[:MAX_PEOPLE]
+
+    def actions_of_all(self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None]) -> list[Actions]:
+        """The actions worth showing, beside those that each graph has already."""
+        output = self.settings.output
+        scored = self.score_all(graphs, grids, min(output.min_score, output.min_attribute_score))
+        return [
+            select_actions(graph, found, output, self.settings.calibration)
+            for graph, found in zip(graphs, scored, strict=True)
+        ]
+
+    def score_all(
+        self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], floor: float = 0.0
+    ) -> list[Actions]:
+        """Each person's best object for each verb, and their actions without one, from `floor` up."""
+        found = [Actions([], []) for _ in graphs]
+        peopled = [number for number, graph in enumerate(graphs) if self.people(graph)]
+        for start in range(0, len(peopled), GRAPHS_AT_ONCE):
+            part = peopled[start : start + GRAPHS_AT_ONCE]
+            scored = self._score(
+                [graphs[number] for number in part], [grids[number] for number in part], floor
+            )
+            for number, actions in zip(part, scored, strict=True):
+                found[number] = actions
+        return found
+
+    def _score(
+        self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], floor: float
+    ) -> Iterator[Actions]:
+        scenes = [
+            Scene.from_graph(with_known_labels(graph, self.settings.labels), self._vectors, grid)
+            for graph, grid in zip(graphs, grids, strict=True)
+        ]
+        pairs = [pairs_of(self.people(graph), len(graph.objects)) for graph in graphs]
+        with torch.inference_mode():
+            edges, attributes = (logits.sigmoid().cpu() for logits in self._network(scenes, pairs))
+        of_graphs = edges.split([len(ends) for ends in pairs])
+        first_rows = accumulate(map(len, scenes), initial=0)
+        for graph, ends, scores, first in zip(graphs, pairs, of_graphs, first_rows, strict=False):
+            tags = [
+                (graph.objects[person].id, Tag(label=words, score=_short(score), role=role))
+                for person in self.people(graph)
+                for (words, role), score in zip(
+                    self.settings.attributes, attributes[first + person].tolist(), strict=False
+                )
+                if score >= floor
+            ]
+            yield Actions(best_targets(graph, self._edges(graph, ends, scores, floor)), tags)
+
+    def _edges(self, graph: SceneGraph, pairs: Tensor, scores: Tensor, floor: float) -> Iterator[Relation]:
+        if not len(pairs):
+            return
+        # [people, other objects, verbs]
+        pairs, scores = (part.unflatten(0, (-1, len(graph.objects) - 1)) for part in (pairs, scores))
+        sureness = torch.tensor([confidence(item) for item in graph.objects])[pairs[:, :, 1:]]
+        for ends, own, best in zip(pairs.tolist(), scores, (scores * sureness).argmax(dim=1), strict=True):
+            best_scores = own.gather(0, best.unsqueeze(0))[0].tolist()
+            for (words, role), row, score in zip(
+                self.settings.edges, best.tolist(), best_scores, strict=True
+            ):
+                if score >= floor:
+                    subject, target = (graph.objects[position].id for position in ends[row])
+                    yield Relation(
+                        subject=subject,
+                        predicate=words,
+                        object=target,
+                        score=_short(score),
+                        source="interaction",
+                        role=role,
+                    )
+
+
+def _short(score: float) -> float:
+    return float(f"{score:.6g}")

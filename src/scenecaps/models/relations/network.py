@@ -1,0 +1,56 @@
+"""The relation network: CAPSGG (the paper's Figure 2), or a baseline in its place.
+
+Shapes: O objects and P pairs of all scenes together, K classes (the background, then the predicates).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from scenecaps.models.relations.heads import CapsuleHead, SoftmaxHead
+from scenecaps.models.relations.scene import Scene
+from scenecaps.models.relations.settings import RelationSettings
+from scenecaps.models.relations.streams import Stream, StreamEncoder
+
+
+class Prediction(NamedTuple):
+    pairs: Tensor  # [P, K], each from 0 to 1
+    objects: Tensor | None  # [O, object classes] logits
+
+
+class RelationNetwork(nn.Module):
+    label_vectors: Tensor
+    triplet_counts: Tensor
+
+    def __init__(self, settings: RelationSettings) -> None:
+        super().__init__()
+        network = settings.network
+        self.register_buffer("label_vectors", torch.zeros(len(settings.labels), settings.label_size))
+        self.register_buffer("triplet_counts", torch.zeros(settings.triplet_types, 4, dtype=torch.int32))
+        if network.head == "frequency":
+            return  # the counts are the whole model
+        self.streams = StreamEncoder(network, settings.label_size, settings.visual_size)
+        head = CapsuleHead if network.head == "capsules" else SoftmaxHead
+        self.head = head(network, self.streams.widths, len(settings.predicates) + 1)
+        self.classifier = nn.Linear(network.entity_width, len(settings.classes)) if settings.classes else None
+
+    def forward(self, scenes: Sequence[Scene], pairs: Sequence[Tensor], classify: bool = False) -> Prediction:
+        """`pairs` holds each scene's pairs of object positions, [P_scene, 2]."""
+        objects = self.streams.pack(scenes)
+        context = self.streams.context(objects)
+        logits = None
+        if classify and self.classifier:
+            blind = self.streams.context(objects, hide_labels=True) if self.streams.label_context else context
+            logits = self.classifier(blind)
+        return Prediction(self.head(self.streams(scenes, pairs, objects, context)), logits)
+
+    def classify(self, scene: Scene) -> Tensor:
+        """Probabilities, [O, object classes], from the photo and the boxes alone."""
+        assert self.classifier
+        return self.classifier(self.streams.context(self.streams.pack([scene]), hide_labels=True)).softmax(1)
+
+    def pair_streams(self, scenes: Sequence[Scene], pairs: Sequence[Tensor]) -> dict[str, Stream]:
+        objects = self.streams.pack(scenes)
+        return self.streams(scenes, pairs, objects, self.streams.context(objects))

@@ -1,0 +1,123 @@
+"""From a score for every pair and predicate to the few relations worth showing, or to a ranking."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from scenecaps.core import boxes
+from scenecaps.core.graph import Relation, SceneGraph, SceneObject, confidence, plain_label
+from scenecaps.language.nouns import is_person
+from scenecaps.models.bystanders import is_bystander
+from scenecaps.models.calibration import Calibration, shown_score
+from scenecaps.models.relations.settings import Output
+
+MAX_RELATIONS = 8
+MAX_OF_AN_OBJECT = 4
+MAX_OF_A_KIND = 2  # relations with the same three labels
+
+
+def select_relations(
+    graph: SceneGraph,
+    pairs: Tensor,
+    scores: Tensor,
+    predicates: Sequence[str],
+    output: Output,
+    calibration: Calibration | None = None,
+) -> list[Relation]:
+    """The best relations, one for two objects, on top of those that the graph has.
+
+    Args:
+        pairs: positions of subjects and objects, [P, 2].
+        scores: [P, predicates].
+    """
+    joined = {frozenset((edge.subject, edge.object)) for edge in graph.relations}
+    taken = {(edge.object, plain_label(edge.predicate)) for edge in graph.relations}
+    busy = {(edge.subject, plain_label(edge.predicate)) for edge in graph.relations}
+    degrees: Counter[int] = Counter()
+    kinds: Counter[tuple[str | None, str, str | None]] = Counter()
+    selected: list[Relation] = []
+    for subject, predicate, object_, score in _candidates(graph, pairs, scores, predicates, output):
+        ends, kind = frozenset((subject.id, object_.id)), (subject.label, predicate, object_.label)
+        if (
+            ends in joined
+            or kinds[kind] >= MAX_OF_A_KIND
+            or max(degrees[end] for end in ends) >= MAX_OF_AN_OBJECT
+            or (predicate in output.one_subject and (object_.id, predicate) in taken)
+            or (predicate in output.one_object and (subject.id, predicate) in busy)
+            or (predicate in output.needs_contact and not _may_touch(subject, object_))
+            or (
+                not output.bystanders and is_bystander(subject, object_, graph, [*graph.relations, *selected])
+            )
+        ):
+            continue
+        joined.add(ends)
+        taken.add((object_.id, predicate))
+        busy.add((subject.id, predicate))
+        degrees.update(ends)
+        kinds[kind] += 1
+        score = shown_score(score, calibration)
+        selected.append(
+            Relation(
+                subject=subject.id, predicate=predicate, object=object_.id, score=score, source="relation"
+            )
+        )
+        if len(selected) == min(MAX_RELATIONS, len(graph.objects)):
+            break
+    return selected
+
+
+def top_relations(
+    graph: SceneGraph,
+    pairs: Tensor,
+    scores: Tensor,
+    predicates: Sequence[str],
+    count: int,
+    all_predicates: bool,
+) -> list[Relation]:
+    """The best triplets as benchmarks take them: no threshold, in the model's own vocabulary."""
+    scores, classes = scores.topk(min(count, scores.shape[1]) if all_predicates else 1, dim=1)
+    ends = torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1, keepdim=True)
+    best = (scores * ends).flatten().argsort(descending=True, stable=True)[:count]
+    return [
+        Relation(
+            subject=graph.objects[subject].id,
+            predicate=predicates[predicate],
+            object=graph.objects[object_].id,
+            score=float(f"{score:.6g}"),
+            source="relation",
+        )
+        for (subject, object_), predicate, score in zip(
+            pairs[best // scores.shape[1]].tolist(),
+            classes.flatten()[best].tolist(),
+            scores.flatten()[best].tolist(),
+            strict=True,
+        )
+    ]
+
+
+def _candidates(
+    graph: SceneGraph, pairs: Tensor, scores: Tensor, predicates: Sequence[str], output: Output
+) -> Iterator[tuple[SceneObject, str, SceneObject, float]]:
+    """Each pair with its best predicate in the words that are shown, best first."""
+    words = [output.wording.get(predicate, predicate) for predicate in predicates]
+    best_scores, best = (scores * torch.tensor([bool(word) for word in words])).max(dim=1)
+    powers = torch.tensor([1.0 if is_person(item.label) else output.thing_power for item in graph.objects])
+    best_scores = best_scores ** powers[pairs[:, 0]]
+    ranks = best_scores * torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1)
+    order = ranks.argsort(descending=True, stable=True)
+    order = order[(best_scores[order] >= output.min_score) & (best_scores[order] > 0)]
+    for (subject, object_), predicate, score in zip(
+        pairs[order].tolist(), best[order].tolist(), best_scores[order].tolist(), strict=True
+    ):
+        yield graph.objects[subject], words[predicate], graph.objects[object_], score
+
+
+def _may_touch(a: SceneObject, b: SceneObject) -> bool:
+    """Whether the boxes meet, give or take a tenth of the smaller one. Without a box, they may."""
+    if a.label == b.label:
+        return False  # overlapping boxes of one kind are a heap or a crowd, not "banana in banana"
+    if a.box is None or b.box is None:
+        return True
+    return boxes.gap(a.box, b.box) <= 0.1 * min(boxes.area(a.box), boxes.area(b.box)) ** 0.5

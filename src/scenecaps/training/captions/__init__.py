@@ -1,0 +1,1 @@
+"""Training SG2Caps."""

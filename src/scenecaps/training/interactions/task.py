@@ -1,0 +1,178 @@
+"""Training the interaction model."""
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import INTERACTIONS, SceneGraph, plain_label
+from scenecaps.evaluation.metrics.role_ap import RoleScores
+from scenecaps.formats.common.files import read_lines
+from scenecaps.language.nouns import is_person, with_known_labels
+from scenecaps.models.interactions.network import InteractionNetwork
+from scenecaps.models.interactions.predictor import InteractionPredictor, pairs_of
+from scenecaps.models.interactions.settings import InteractionSettings, Verb
+from scenecaps.models.relations.scene import Scene
+from scenecaps.perception.labels import LabelVectors, encode_labels
+from scenecaps.training.cache import FeatureCache
+from scenecaps.training.data import Sample
+from scenecaps.training.guesses import Guesses, guesses_of
+from scenecaps.training.loop import Total, shuffled_batches
+from scenecaps.training.recipe import InteractionRecipe
+from scenecaps.training.relations.pair_sampling import disturbed
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Example:
+    scene: Scene
+    photo: Path | None
+    people: Tensor  # [O]: whether the object is a labelled person
+    pairs: Tensor  # [P, 2]: each labelled person with every other object
+    edges: Tensor  # [P, verbs with an object], 0 or 1
+    attributes: Tensor  # [O, verbs without]
+
+
+def _labelled_people(graph: SceneGraph) -> list[int]:
+    """An unlabelled person may be doing anything, so is no example, only part of the scene."""
+    return [
+        position
+        for position, item in enumerate(graph.objects)
+        if is_person(item.label) and INTERACTIONS not in (item.unlabelled or ())
+    ]
+
+
+def _edges(graph: SceneGraph) -> list[tuple[int, int, Verb]]:
+    positions = {item.id: position for position, item in enumerate(graph.objects)}
+    people = _labelled_people(graph)
+    return [
+        (positions[edge.subject], positions[edge.object], (plain_label(edge.predicate), edge.role))
+        for edge in graph.relations
+        if positions[edge.subject] in people and edge.subject != edge.object
+    ]
+
+
+def _attributes(graph: SceneGraph) -> list[tuple[int, Verb]]:
+    """Only an attribute with a role is an action."""
+    return [
+        (person, (plain_label(tag.label), tag.role))
+        for person in _labelled_people(graph)
+        for tag in graph.objects[person].attributes
+        if tag.role
+    ]
+
+
+class InteractionTask:
+    batches = staticmethod(shuffled_batches)
+
+    def __init__(
+        self,
+        recipe: InteractionRecipe,
+        train: Sequence[Sample],
+        validation: Sequence[Sample],
+        data_folder: Path,
+        device: torch.device,
+    ) -> None:
+        self._recipe = recipe
+        can_see = "visual" in recipe.network.streams and any(sample.photo for sample in train)
+        train, self._validation_samples = (
+            [one if can_see else replace(one, photo=None) for one in part if _labelled_people(one.graph)]
+            for part in (train, validation)
+        )
+        graphs = [sample.graph for sample in train]
+        edges = sorted({verb for graph in graphs for *_, verb in _edges(graph)}, key=str)
+        if not edges:
+            raise ScenecapsError(
+                f"{data_folder}: no training record has a relation whose subject is a person"
+            )
+        self._features = FeatureCache(recipe.network.visual_encoder, device)
+        self._features.fill([one.photo for one in (*train, *self._validation_samples) if one.photo])
+        photo = next((sample.photo for sample in train if sample.photo), None)
+        if photo is None and recipe.network.streams == ["visual"]:
+            raise ScenecapsError(f"{data_folder}: this recipe needs photos, and none was found")
+        extra = read_lines(data_folder / recipe.extra_labels) if recipe.extra_labels else []
+        names = (item.label for graph in graphs for item in graph.objects if item.label)
+        labels = sorted(set(map(plain_label, (*names, *extra))))
+        vectors = encode_labels(recipe.network.label_encoder, labels).half().float()  # as they are stored
+        self.settings = InteractionSettings(
+            network=recipe.network,
+            output=recipe.output,
+            edges=edges,
+            attributes=sorted({verb for graph in graphs for _, verb in _attributes(graph)}, key=str),
+            labels=labels,
+            label_size=vectors.shape[1],
+            visual_size=self._features.grid(photo).shape[2] if photo else None,
+        )
+        torch.manual_seed(recipe.training.seed)
+        self.network = InteractionNetwork(self.settings)
+        self.network.label_vectors.copy_(vectors)
+        self._vectors = LabelVectors(recipe.network.label_encoder, labels, vectors)
+        self.train = list(map(self._example, train))
+        self.validation = list(map(self._example, self._validation_samples))
+
+    def _example(self, sample: Sample) -> Example:
+        graph, settings = sample.graph, self.settings
+        count, people = len(graph.objects), _labelled_people(graph)
+        edges = torch.zeros(count, count, len(settings.edges))
+        for subject, target, verb in _edges(graph):
+            if verb in settings.edges:
+                edges[subject, target, settings.edges.index(verb)] = 1
+        attributes = torch.zeros(count, len(settings.attributes))
+        for person, verb in _attributes(graph):
+            if verb in settings.attributes:
+                attributes[person, settings.attributes.index(verb)] = 1
+        pairs = pairs_of(people, count)
+        scene = Scene.from_graph(with_known_labels(graph, settings.labels), self._vectors)
+        labelled = torch.isin(torch.arange(count), torch.tensor(people))
+        return Example(scene, sample.photo, labelled, pairs, edges[*pairs.T], attributes)
+
+    def loss(
+        self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total
+    ) -> Tensor:
+        """Binary cross-entropy of every verb, summed for each labelled person."""
+        scenes = []
+        for example, seed in zip(examples, seeds, strict=True):
+            scene = replace(example.scene, grid=self._features.grid(example.photo) if example.photo else None)
+            scenes.append(
+                disturbed(scene, self._recipe.sampling, random.Random(seed)) if network.training else scene
+            )
+        edges, attributes = network(scenes, [example.pairs for example in examples])
+        people, true_edges, true_attributes = (
+            torch.cat([getattr(example, name) for example in examples]).to(edges.device)
+            for name in ("people", "edges", "attributes")
+        )
+        logits = torch.cat([edges.flatten(), attributes[people, : true_attributes.shape[1]].flatten()])
+        targets = torch.cat([true_edges.flatten(), true_attributes[people].flatten()])
+        return functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / total(
+            people.sum()
+        )
+
+    def guesses(self) -> Guesses:
+        predictor = InteractionPredictor(self.settings, self.network)
+        return guesses_of(predictor, self._validation_samples, self._features)
+
+    def validation_figures(self) -> dict[str, float]:
+        """With the true boxes: role AP of all scored actions, and the F1 of those that a graph would show."""
+        predictor = InteractionPredictor(self.settings, self.network)
+        samples = self._validation_samples
+        truth = [sample.graph for sample in samples]
+        figures: dict[str, float] = {}
+        for predict, names in ((predictor.score_all, "role-AP"), (predictor.actions_of_all, "edge-F1")):
+            predicted = []
+            for sample in samples:
+                objects = [item.model_copy(update={"attributes": []}) for item in sample.graph.objects]
+                graph = SceneGraph(image=sample.graph.image, objects=objects)
+                predict([graph], [self._features.grid(sample.photo) if sample.photo else None])[0].add_to(
+                    graph
+                )
+                predicted.append(graph)
+            scores = RoleScores(truth, enumerate(predicted)).scores()
+            figures |= {name: value for name, value in scores.items() if name.startswith(names)}
+        return figures

@@ -1,0 +1,69 @@
+"""One-dimensional convolutions with weights that are powers of ten, so each digit shows one input."""
+
+import pytest
+import torch
+
+from scenecaps.models.captions.batch import GraphBatch
+from scenecaps.models.captions.graph_encoder import GraphEncoder
+
+MAN, HORSE, HAT, TREE, RIDING, WEARING, TALL, OLD = range(8)  # embedded as 1 to 8
+GRAPH = GraphBatch(
+    objects=torch.tensor([MAN, HORSE, HAT, TREE]),
+    boxes=torch.tensor([[0.1, 0.2, 0.3, 0.4, 0.04, 1]] + [[0.0] * 6] * 3),
+    attributes=torch.tensor([[1, TALL], [1, OLD], [3, OLD]]),
+    relations=torch.tensor([[0, RIDING, 1], [0, WEARING, 2], [1, WEARING, 2]]),
+    layout=torch.tensor([[0, 1, 2, 3, 4, 5, 6, -1]]),
+    summaries=torch.zeros(1, 0),
+)
+E_O = torch.tensor([[1.0], [2], [3], [4]])
+
+RELATIONS = [152, 163, 263]
+ATTRIBUTES = [0, (27 + 28) / 2, 0, 48]
+BOXES = [10 + 2.04, 20, 30, 40]
+OBJECTS = [(125 + 136) / 2, (236 + 2 * 125) / 2, (2 * 136 + 2 * 236) / 2, 0]
+
+
+@pytest.fixture
+def encoder():
+    encoder = GraphEncoder(labels=8, width=1, dropout=0.5).eval()
+    encoder.embed_label.weight.data = torch.arange(1.0, 9).unsqueeze(1)
+    weights = {
+        encoder.embed_box: [1] * 6,
+        encoder.g_r: [100, 10, 1],
+        encoder.g_a: [10, 1],
+        encoder.g_b: [10, 1],
+        encoder.g_s: [100, 10, 1],
+        encoder.g_o: [200, 20, 2],
+    }
+    for layer, weight in weights.items():
+        layer[0].weight.data = torch.tensor([weight], dtype=torch.float32)
+        layer[0].bias.data.zero_()
+    return encoder
+
+
+def test_g_r_reads_subject_predicate_object(encoder):
+    assert encoder.relation_embeddings(E_O, GRAPH.relations).flatten().tolist() == RELATIONS
+
+
+def test_g_a_averages_each_objects_own_attributes(encoder):
+    assert encoder.attribute_embeddings(E_O, GRAPH.attributes).flatten().tolist() == ATTRIBUTES
+
+
+def test_g_b_reads_label_and_box(encoder):
+    assert encoder.box_embeddings(E_O, GRAPH.boxes).flatten().tolist() == pytest.approx(BOXES)
+
+
+def test_g_s_and_g_o_average_over_an_objects_triplets(encoder):
+    assert encoder.object_embeddings(E_O, GRAPH.relations).flatten().tolist() == OBJECTS
+
+
+def test_a_convolution_ends_in_relu(encoder):
+    encoder.g_r[0].bias.data.fill_(-160)
+    assert encoder.relation_embeddings(E_O, GRAPH.relations).flatten().tolist() == [0, 3, 103]
+
+
+def test_nodes_are_summed_at_node_level_and_followed_by_relations(encoder):
+    nodes, real = encoder(GRAPH)
+    sums = [sum(parts) for parts in zip(OBJECTS, ATTRIBUTES, BOXES, strict=True)]
+    assert nodes.flatten().tolist() == pytest.approx([*sums, *RELATIONS, 0])
+    assert real.tolist() == [[True] * 7 + [False]]
