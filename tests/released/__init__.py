@@ -1,0 +1,1 @@
+"""What earlier releases promised. README.md says how to add one."""
