@@ -12,6 +12,7 @@ from scenecaps.cli import console
 from scenecaps.cli.describe import OptionalAddress, describe
 from scenecaps.cli.evaluate import evaluate
 from scenecaps.cli.graph_commands import caption, relate
+from scenecaps.cli.prepare import prepare
 from scenecaps.cli.search import search
 from scenecaps.cli.serve import serve
 from scenecaps.core.errors import AlreadyReported, ScenecapsError, explain
@@ -116,6 +117,9 @@ def convert(
         {"truth": truth, "vocabulary": vocabulary},
         parse,
     )
+
+
+app.command()(prepare)
 
 
 @app.command()

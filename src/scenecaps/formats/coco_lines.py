@@ -1,4 +1,4 @@
-"""COCO's boxes and captions as JSON Lines, one image a line. docs/training.md gives the layout."""
+"""COCO's boxes and captions as JSON Lines, one image a line. docs/data.md gives the layout."""
 
 import json
 from collections.abc import Iterator, Mapping

@@ -18,7 +18,7 @@ def read_factual(path: Path) -> Iterator[SceneGraph]:
         for row in (row for row in rows if any(row.values())):  # spreadsheets leave empty rows
             with tally.at(f"line {rows.line_num}"):
                 graph = SceneGraph(
-                    image=ImageInfo(id=row["region_id"]), objects=[], references=[row["caption"]]
+                    image=ImageInfo(id=row["region_id"]), objects=[], references=[row["caption"].strip()]
                 )
                 for words in re.findall(r"\((.*?)\)", row["scene_graph"]):
                     subject, *rest = (word.strip() for word in words.split(","))

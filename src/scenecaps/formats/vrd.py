@@ -16,12 +16,13 @@ def read_vrd(path: Path, photos: Path | None = None) -> Iterator[SceneGraph]:
     """Read annotations_train.json or annotations_test.json.
 
     objects.json and predicates.json lie beside it. So may sizes.json ({file name: [width, height]}) and
-    coco_ids.tsv, whose COCO ids are kept as `image.coco_id`. A photo in `photos` overrules sizes.json.
+    coco_ids.tsv, whose COCO ids are kept as `image.coco_id`. A photo in `photos` overrules sizes.json,
+    which overrules the *_image_metadata.json of the authors' ReferringRelationships.
     """
     with reading(path, "VRD annotations") as tally:
         annotations = read_json(path)
         labels, predicates = (_read_names(path.parent, name) for name in ("objects.json", "predicates.json"))
-        sizes = _read_sizes(find_file(path.parent, "sizes.json"))
+        sizes = _read_metadata(path.parent) | _read_sizes(find_file(path.parent, "sizes.json"))
         coco_ids = _read_coco_ids(find_file(path.parent, "coco_ids.tsv"))
         for name, rows in tally.entries(annotations, "image"):
             file_name, frame = _find_photo(name, photos)
@@ -79,6 +80,15 @@ def _read_sizes(path: Path | None) -> dict[str, tuple[int, int]]:
         return {
             name: (width, height) for name, (width, height) in as_dict(read_json(path), "the file").items()
         }
+
+
+def _read_metadata(folder: Path) -> dict[str, tuple[int, int]]:
+    sizes = {}
+    for path in folder.glob("*_image_metadata.json"):
+        with expecting("a table of widths and heights", path):
+            for name, entry in as_dict(read_json(path), "the file").items():
+                sizes[name.replace(".gif", ".jpg")] = entry["width"], entry["height"]  # see _find_photo
+    return sizes
 
 
 def _read_coco_ids(path: Path | None) -> dict[str, str]:

@@ -1,0 +1,25 @@
+"""The ids of the splits, which are package data. docs/data.md says what each list is for."""
+
+from pathlib import Path
+
+from scenecaps.formats.common.files import read_lines
+
+_FOLDER = Path(__file__).with_name("splits")
+_PHOTO_LISTS = ("val", "test_captions", "test_interactions", "test_relations", "shipped_photos")
+_PACKAGED = {
+    "never_train.txt": "never_train.txt.gz",
+    "coco/karpathy/val.txt": "karpathy_val.txt.gz",
+    "coco/karpathy/test.txt": "karpathy_test.txt.gz",
+    "vrd/coco_ids.tsv": "vrd_coco_ids.tsv.gz",
+    **{f"photos/{name}.txt": f"{name}.txt.gz" for name in _PHOTO_LISTS},
+}
+
+
+def id_lists() -> dict[str, list[str]]:
+    """Each list's lines, by its path in a data folder."""
+    return {path: read_lines(_FOLDER / name) for path, name in _PACKAGED.items()}
+
+
+def shipped_subset() -> set[int]:
+    """The photos that the shipped weights were trained, tuned and tested on."""
+    return {int(line) for name in _PHOTO_LISTS for line in read_lines(_FOLDER / f"{name}.txt.gz")}
