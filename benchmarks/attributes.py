@@ -11,7 +11,7 @@ import typer
 from benchmarks.scoring import Data, Model
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.files import read_json
-from scenecaps.language.nouns import coco_class
+from scenecaps.language.lexicon import lexicon
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import read_source
@@ -24,7 +24,7 @@ CPU = torch.device("cpu")
 def graph_of(entry: dict) -> SceneGraph:
     objects = [
         {
-            "label": coco_class(item["names"][0]) or item["names"][0],
+            "label": lexicon().category(item["names"][0]) or item["names"][0],
             "box": (box["x"], box["y"], box["x"] + box["w"], box["y"] + box["h"]),
             "attributes": [SPELLINGS.get(tag["attribute"], tag["attribute"]) for tag in item["attributes"]],
         }
@@ -51,7 +51,7 @@ def main(data: Data, model: Model = None) -> None:
     print(f"{len(photos)} photos, {len(known)} attributes")
     for title, part in (
         ("All objects", rows),
-        ("COCO's classes", [row for row in rows if coco_class(row[0])]),
+        ("COCO's classes", [row for row in rows if lexicon().category(row[0])]),
     ):
         (commonest,) = Counter(word for _, true, *_ in part for word in true).most_common(1)
         right = [best in true for _, true, best, _ in part]

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from scenecaps.core.graph import Relation, SceneGraph, Tag
 from scenecaps.evaluation.metrics.resampling import Resampled
-from scenecaps.language.names import synonym_groups
-from scenecaps.language.nouns import coco_class, coco_nouns, is_person, plurals, words_of
-from scenecaps.models.captions.vocabulary import DANGLING
+from scenecaps.language.finder import coco_nouns
+from scenecaps.language.inflection import words_of
+from scenecaps.language.lexicon import lexicon
+from scenecaps.models.captions.vocabulary import DANGLING, synonym_groups
 from scenecaps.pipeline import Describer
 
 COLOURS = ("black", "blue", "brown", "gray", "green", "orange", "pink", "purple", "red", "white", "yellow")
@@ -56,7 +57,9 @@ def followed_edits(describer: Describer, graph: SceneGraph) -> dict[str, list[bo
     rng, text = random.Random(graph.caption.text), graph.caption.text
     named = {mention.object for mention in graph.caption.mentions}
     renamed = rng.choice(sorted(named)) if named else None
-    classes = sorted(set(coco_nouns().kinds.values()) - {coco_class(item.label) for item in graph.objects})
+    classes = sorted(
+        set(coco_nouns().kinds.values()) - {lexicon().category(item.label) for item in graph.objects}
+    )
     outcomes: dict[str, list[bool]] = {"label": [], "new label": [], "predicate": [], "colour": []}
 
     def attempt(kind: str, edited: SceneGraph, words: str) -> None:
@@ -79,7 +82,7 @@ def followed_edits(describer: Describer, graph: SceneGraph) -> dict[str, list[bo
     labels = {item.id: item.label for item in graph.objects}
     for place, edge in enumerate(graph.relations):
         if {edge.subject, edge.object} <= named and _says(text, edge.predicate):
-            others = DEEDS if is_person(labels[edge.subject]) else PLACES
+            others = DEEDS if lexicon().is_person(labels[edge.subject]) else PLACES
             words = rng.choice([other for other in others if not _says(text, other)])
             edited = graph.model_copy(deep=True)
             edited.relations[place] = Relation(subject=edge.subject, predicate=words, object=edge.object)
@@ -93,4 +96,4 @@ def _says(caption: str, words: str) -> bool:
     if words == "person":
         return any(noun.kind == words for noun in coco_nouns().find(caption))
     names = (" ".join(words_of(name)) for name in synonym_groups().get(words, (words,)))
-    return any(f" {form} " in text for name in names for form in (name, *plurals(name)))
+    return any(f" {form} " in text for name in names for form in (name, *lexicon().plurals(name)))

@@ -13,7 +13,7 @@ from scenecaps.evaluation.metrics.caption_scores import CaptionedImage, CaptionS
 from scenecaps.evaluation.metrics.resampling import Resampled
 from scenecaps.formats.coco_lines import read_coco_lines
 from scenecaps.formats.common.files import read_lines
-from scenecaps.language.nouns import coco_nouns
+from scenecaps.language.finder import coco_nouns
 
 Data = Annotated[Path, typer.Option(help="The data folder.")]
 Ids = Annotated[str, typer.Option(help="A list of COCO ids in the data folder.")]

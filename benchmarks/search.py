@@ -17,8 +17,9 @@ from benchmarks.scoring import Data, Ids, Model, listed, photo_of
 from scenecaps.core.graph import SceneGraph, confidence
 from scenecaps.formats.records import write_records
 from scenecaps.formats.vcoco import read_vcoco
-from scenecaps.language.nouns import coco_class, coco_nouns, words_of
-from scenecaps.language.verbs import progressive_forms, verb_of
+from scenecaps.language.finder import coco_nouns
+from scenecaps.language.inflection import progressive_forms, verb_of, words_of
+from scenecaps.language.lexicon import lexicon
 from scenecaps.library.search.library import Library
 
 MIN_PHOTOS = 3  # that answer a query
@@ -46,7 +47,7 @@ def average_precision(scores: Sequence[float], relevant: set[int]) -> float:
 
 def by_labels(graph: SceneGraph, predicate: str, label: str) -> float:
     person, thing = (
-        max((confidence(item) for item in graph.objects if coco_class(item.label) == kind), default=0)
+        max((confidence(item) for item in graph.objects if lexicon().category(item.label) == kind), default=0)
         for kind in ("person", label)
     )
     return thing * (1 + person)

@@ -10,7 +10,7 @@ from pycocotools.cocoeval import COCOeval
 from benchmarks.speed.rows import Detection
 from scenecaps.core.boxes import Corners, area
 from scenecaps.core.graph import SceneGraph
-from scenecaps.language.nouns import coco_nouns
+from scenecaps.language.finder import coco_nouns
 
 
 def box_ap(truth: Sequence[SceneGraph], detections: Sequence[Sequence[Detection]]) -> float:

@@ -12,7 +12,7 @@ from scenecaps.evaluation.metrics.chair import invented_kinds
 from scenecaps.evaluation.metrics.cider import Frequencies
 from scenecaps.evaluation.metrics.overlap import rouge_l
 from scenecaps.evaluation.metrics.tokens import metric_tokens
-from scenecaps.language.nouns import coco_nouns
+from scenecaps.language.finder import coco_nouns
 
 TRUTH = {
     "images": [{"id": 1}, {"id": 2}, {"id": 3}],

@@ -248,6 +248,15 @@ def confidence(part: SceneObject | Relation | Tag) -> float:
     return 1.0 if part.score is None else part.score
 
 
+def without_guesses(graph: SceneGraph) -> SceneGraph:
+    """Take the relations, attributes and setting that have a score out of this very graph."""
+    graph.relations = [edge for edge in graph.relations if edge.score is None]
+    graph.setting = [tag for tag in graph.setting if tag.score is None]
+    for item in graph.objects:
+        item.attributes = [tag for tag in item.attributes if tag.score is None]
+    return graph
+
+
 def plain_label(label: str) -> str:
     """The form in which models read a label: "Dining_Table" is "dining table"."""
     return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").lower().split())

@@ -8,7 +8,7 @@ from scenecaps.core.graph import ImageInfo, Relation, SceneGraph, SceneObject, p
 from scenecaps.formats.common.fields import four_numbers
 from scenecaps.formats.common.files import read_json, read_lines, require_file
 from scenecaps.formats.common.tally import reading
-from scenecaps.language.verbs import progressive
+from scenecaps.language.inflection import progressive
 
 SAME_OBJECT_IOU = 0.6  # each interaction has its own boxes, drawn anew around the same things
 

@@ -13,7 +13,7 @@ from scenecaps.formats.common.actions import add_action, mark_unlabelled
 from scenecaps.formats.common.fields import as_list, as_text, four_numbers, key_of, name_of
 from scenecaps.formats.common.files import read_json, read_lines
 from scenecaps.formats.common.tally import Tally, reading
-from scenecaps.language.verbs import NO_ROLE, VCOCO
+from scenecaps.language.actions import NO_ROLE, VCOCO
 
 Verbs = dict[str, tuple[str, str | None]]  # each id's words and role
 _NO_OBJECT = "-1"

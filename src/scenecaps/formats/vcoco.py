@@ -1,8 +1,8 @@
 """V-COCO (Gupta and Malik, 2015): as published, as VSGNet keeps it, and as Frederic Zhang converted it."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from scenecaps.formats.common.fields import as_list, four_numbers, key_of, name_
 from scenecaps.formats.common.files import read_json
 from scenecaps.formats.common.instances import InstanceFile
 from scenecaps.formats.common.tally import Tally, reading
-from scenecaps.language.verbs import NO_ROLE, VCOCO
+from scenecaps.language.actions import NO_ROLE, VCOCO
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +65,30 @@ def read_vcoco(path: Path, instances: Path | None = None) -> Iterator[SceneGraph
             yield graph
 
 
+def in_vsgnet_layout(path: Path, boxes: Mapping[int, Corners]) -> dict[str, list[dict[str, Any]]]:
+    """A file as published, with the boxes of COCO's annotations in place of their ids."""
+
+    def box_of(end: _End | None) -> list[float]:
+        if end is None or end.id is None:
+            return []
+        if end.id not in boxes:
+            raise ValueError(f"COCO's 2014 instances have no annotation with the id {end.id}")
+        return list(boxes[end.id])
+
+    roles = Counter(action for action, _ in VCOCO)
+    images = defaultdict(list)
+    with reading(path, "V-COCO") as tally:
+        for image_id, rows in _published(read_json(path), tally):
+            for person, action, target in rows:
+                # Of an action with two roles, this layout keeps only those that have a box.
+                if action and (target or roles[action[0]] == 1):
+                    verb = action[0] if roles[action[0]] == 1 else "_".join(action)
+                    images[image_id].append(
+                        {"person_bbx": box_of(person), "Verbs": verb, "object": {"obj_bbx": box_of(target)}}
+                    )
+    return images
+
+
 def _published(actions: list[Any], tally: Tally) -> Iterator[tuple[str, list[_Row]]]:
     images = defaultdict(list)
     for action in tally.each(actions, ""):
@@ -72,7 +96,7 @@ def _published(actions: list[Any], tally: Tally) -> Iterator[tuple[str, list[_Ro
         if len(action["role_object_id"]) != people * len(roles):
             raise ValueError(f"role_object_id should have {people} ids for each of {len(roles)} roles")
         for number, (image_id, person, done) in enumerate(
-            zip(action["image_id"], action["ann_id"], action["label"], strict=True)
+            zip(action["image_id"], action["ann_id"], map(int, action["label"]), strict=True)
         ):
             for role in range(1, len(roles)) or [0]:
                 target = role and int(action["role_object_id"][role * people + number])

@@ -12,6 +12,7 @@ from scenecaps.core.graph import SceneGraph, plain_label
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.captions.captioner import Captioner
 from scenecaps.models.interactions.predictor import InteractionPredictor
+from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.model_folder import has_part
 from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.perception import colours
@@ -28,6 +29,7 @@ class GraphModels:
     relations: RelationPredictor | None = None
     interactions: InteractionPredictor | None = None
     attributes: AttributePredictor | None = None
+    limits: Limits = USUAL
 
     @classmethod
     def load(
@@ -36,6 +38,7 @@ class GraphModels:
         device: torch.device,
         parts: Collection[GraphPart] = get_args(GraphPart),
         first: Path | None = None,
+        limits: Limits = USUAL,
     ) -> Self:
         """Each part comes from `first` if that has it."""
         where = {part: first if first and has_part(first, part) else folder for part in parts}
@@ -43,6 +46,7 @@ class GraphModels:
             RelationPredictor.load(where["relations"], device) if "relations" in parts else None,
             InteractionPredictor.load(where["interactions"], device) if "interactions" in parts else None,
             AttributePredictor.load(where["attributes"], device) if "attributes" in parts else None,
+            limits,
         )
 
     @property
@@ -94,7 +98,7 @@ class GraphModels:
                 found.add_to(graph)
             shown = shown if self.interactions.settings.output.keep_relations else list(graphs)
         if self.relations:
-            relations = self.relations.relations_of_all(shown, grids_for(self.relations, photos))
+            relations = self.relations.relations_of_all(shown, grids_for(self.relations, photos), self.limits)
             for graph, edges in zip(graphs, relations, strict=True):
                 said = {(edge.subject, plain_label(edge.predicate), edge.object) for edge in graph.relations}
                 graph.relations += [

@@ -115,18 +115,18 @@ def _manageable(photo: Image.Image) -> Image.Image:
     return photo.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
 
 
-def proposals(detector: Detector, photo: Photo) -> list[SceneObject]:
+def proposals(detector: Detector, photo: Photo, min_score: float = PROPOSAL_SCORE) -> list[SceneObject]:
     """The objects that SGDet scores, surest first."""
-    return sorted(detector.detect([photo], PROPOSAL_SCORE)[0], key=confidence, reverse=True)[:MAX_PROPOSALS]
+    return sorted(detector.detect([photo], min_score)[0], key=confidence, reverse=True)[:MAX_PROPOSALS]
 
 
-def distinct_objects(objects: list[SceneObject]) -> list[SceneObject]:
+def distinct_objects(objects: list[SceneObject], most: int = MAX_OBJECTS) -> list[SceneObject]:
     """The surest objects, one box each, numbered from 0."""
     kept: list[SceneObject] = []
     for candidate in sorted(objects, key=confidence, reverse=True):
         if not any(_repeats(candidate, surer) for surer in kept):
             kept.append(candidate)
-    return [item.model_copy(update={"id": number}) for number, item in enumerate(kept[:MAX_OBJECTS])]
+    return [item.model_copy(update={"id": number}) for number, item in enumerate(kept[:most])]
 
 
 def _repeats(candidate: SceneObject, surer: SceneObject) -> bool:

@@ -1,6 +1,7 @@
 """Any photo, as an upright 8-bit sRGB image."""
 
 import io
+import os
 import struct
 import threading
 import warnings
@@ -76,6 +77,10 @@ def open_photo(source: PhotoSource, short_side: int | None) -> Photo:
         raise ScenecapsError(
             f"{name}: {'' if unreadable else 'cannot be decoded: '}{explain(error)}"
         ) from error
+
+
+def path_of(photo: PhotoSource) -> str | None:
+    return os.fspath(photo) if isinstance(photo, str | os.PathLike) else None
 
 
 def find_photo(path: str, folder: Path | None) -> Path:

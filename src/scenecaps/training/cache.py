@@ -37,9 +37,14 @@ def _content_hash(photo: Path) -> str:
 class DetectionCache:
     """One record of the default detector's proposals a photo, named by the photo's content."""
 
-    def __init__(self, device: torch.device, quality: Quality = FOR_TRAINING) -> None:
-        self._device, self._quality = device, quality
-        settings = [hub.DETECTOR, self._quality.short_side, detector.PROPOSAL_SCORE, detector.MAX_PROPOSALS]
+    def __init__(
+        self,
+        device: torch.device,
+        quality: Quality = FOR_TRAINING,
+        min_score: float = detector.PROPOSAL_SCORE,
+    ) -> None:
+        self._device, self._quality, self._min_score = device, quality, min_score
+        settings = [hub.DETECTOR, self._quality.short_side, min_score, detector.MAX_PROPOSALS]
         settings += [COMPILED_VERSION] * self._quality.rounded
         self._folder = cache_folder() / "detections" / digest(settings)[:16]
 
@@ -53,7 +58,7 @@ class DetectionCache:
             image = open_photo(photo, self._quality.short_side)
             found = SceneGraph(
                 image=ImageInfo(width=image.size[0], height=image.size[1]),
-                objects=detector.proposals(self._detector, image),
+                objects=detector.proposals(self._detector, image, self._min_score),
             )
             with replacing(file) as scratch:
                 scratch.write_text(found.to_json(), encoding="utf-8")
@@ -115,7 +120,9 @@ def with_predictions(
             [photo and _content_hash(photo) for photo in part_photos],
         ]
         file = (
-            cache_folder() / "graphs" / f"{digest([models.fingerprints, SELECTION_VERSION, contents])}.jsonl"
+            cache_folder()
+            / "graphs"
+            / f"{digest([models.fingerprints, SELECTION_VERSION, models.limits, contents])}.jsonl"
         )
         if not file.exists():
             copies = [graph.model_copy(deep=True) for graph in part]

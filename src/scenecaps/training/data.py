@@ -15,6 +15,7 @@ from scenecaps.formats.common.files import read_lines
 from scenecaps.formats.detections import DetectionFile, rescaled
 from scenecaps.language.parsing.labels import with_labels
 from scenecaps.language.parsing.records import as_text_graphs, with_attributes
+from scenecaps.perception.detector import PROPOSAL_SCORE
 from scenecaps.perception.photos import load_photo
 from scenecaps.training.cache import DetectionCache
 from scenecaps.training.holdout import held_out_types, lot
@@ -98,9 +99,11 @@ def _parsed(samples: list[Sample], into: str) -> list[Sample]:
     return [replace(sample, graph=add(sample.graph, parsed)) for sample, parsed in parses]
 
 
-def with_detections(samples: Sequence[Sample], device: torch.device) -> list[Sample]:
+def with_detections(
+    samples: Sequence[Sample], device: torch.device, min_score: float = PROPOSAL_SCORE
+) -> list[Sample]:
     """Run the detector on the photos whose source asks for it."""
-    cache = DetectionCache(device)
+    cache = DetectionCache(device, min_score=min_score)
     completed = list(samples)
     waiting = [(place, one.photo) for place, one in enumerate(samples) if one.needs_detector and one.photo]
     for place, photo in track(waiting, "Detections"):

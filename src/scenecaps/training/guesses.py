@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from scenecaps.core.graph import INTERACTIONS, SceneGraph, confidence, plain_label
-from scenecaps.language.verbs import BOTH_WAYS
+from scenecaps.language.actions import BOTH_WAYS
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.interactions.predictor import InteractionPredictor
 from scenecaps.models.relations.predictor import RelationPredictor

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from scenecaps.core.graph import SceneGraph, plain_label
-from scenecaps.language.verbs import progressive_forms
+from scenecaps.language.inflection import progressive_forms
 
 
 def unify_predicates(graphs: Iterable[SceneGraph], wordings: Mapping[str, Sequence[str]]) -> None:

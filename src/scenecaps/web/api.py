@@ -15,7 +15,8 @@ import scenecaps
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.formats.common.json_stream import json_values
-from scenecaps.pipeline import MAX_THREADS, Describer
+from scenecaps.perception.batches import MAX_THREADS
+from scenecaps.pipeline import Describer
 from scenecaps.web.guard import MAX_RECORD
 
 Result = TypeVar("Result")

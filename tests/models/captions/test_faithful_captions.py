@@ -9,8 +9,9 @@ import torch
 import scenecaps
 from scenecaps import SceneGraph
 from scenecaps.core.graph import Caption, Tag
-from scenecaps.language.names import GENDER_AND_AGE
-from scenecaps.language.nouns import coco_nouns, words_of
+from scenecaps.language.finder import coco_nouns
+from scenecaps.language.inflection import words_of
+from scenecaps.language.lexicon import lexicon
 from scenecaps.models.captions.captioner import Captioner
 from scenecaps.models.captions.openings import left_out, opening
 from scenecaps.models.captions.rules import Rules
@@ -58,7 +59,7 @@ def test_neutral_keeps_gender_and_age_out_of_graph_and_caption():
     graph = scenecaps.load(neutral=True).caption(SceneGraph.from_record({"objects": objects}))
     assert [item.label for item in graph.objects] == ["person", "person", "surfer", "old bus"]
     assert [tag.label for tag in graph.objects[0].attributes] == ["smiling"]
-    assert set(words_of(graph.caption.text)) & GENDER_AND_AGE <= {"old"}
+    assert {word for word in words_of(graph.caption.text) if not lexicon().is_neutral(word)} <= {"old"}
 
 
 def rider_record(label="horse", predicate="riding"):

@@ -12,7 +12,7 @@ from scenecaps.evaluation.metrics.cider import Frequencies
 from scenecaps.evaluation.metrics.overlap import ORDERS, bleu, bleu_counts, rouge_l
 from scenecaps.evaluation.metrics.resampling import Resampled
 from scenecaps.evaluation.metrics.tokens import metric_tokens, metric_words
-from scenecaps.language.nouns import Nouns
+from scenecaps.language.finder import Nouns
 
 
 @dataclass(frozen=True)

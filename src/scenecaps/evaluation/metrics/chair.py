@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from scenecaps.language.nouns import Nouns
+from scenecaps.language.finder import Nouns
 
 
 def named_kinds(caption: str, nouns: Nouns) -> list[str]:

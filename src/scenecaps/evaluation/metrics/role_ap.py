@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from scenecaps.core.graph import INTERACTIONS, SceneGraph, SceneObject, confidence, plain_label
 from scenecaps.evaluation.metrics.matching import IOU_THRESHOLD, inclusive_iou, scale_between
 from scenecaps.evaluation.metrics.resampling import Resampled
-from scenecaps.language.nouns import is_person
-from scenecaps.language.verbs import NO_ROLE, role_of, verb_of
+from scenecaps.language.actions import NO_ROLE, role_of
+from scenecaps.language.inflection import verb_of
+from scenecaps.language.lexicon import lexicon
 
 SCENARIOS = (1, 2)
 Box = Sequence[float]
@@ -27,7 +28,9 @@ class Action(NamedTuple):
 def actions_of(graph: SceneGraph) -> Iterator[Action]:
     """People's actions that have a role, with a box for it or without. Edges from CAPSGG are none."""
     objects = {item.id: item for item in graph.objects if item.box}
-    people = {number: item for number, item in objects.items() if is_person(item.category or item.label)}
+    people = {
+        number: item for number, item in objects.items() if lexicon().is_person(item.category or item.label)
+    }
     for edge in graph.relations:
         if edge.source != "relation" and edge.subject in people and edge.object in objects:
             person, target = people[edge.subject], objects[edge.object]
@@ -83,7 +86,9 @@ class RoleScores(Resampled):
         self._edges[image, 2] = len(open_edges)
         if predicted is None:
             return
-        people = [item for item in truth.objects if item.box and is_person(item.category or item.label)]
+        people = [
+            item for item in truth.objects if item.box and lexicon().is_person(item.category or item.label)
+        ]
         scale = scale_between(predicted.size, truth.size)
         claimed: set[tuple[int, tuple[int, str]]] = set()
         for action in sorted(actions_of(predicted), key=lambda action: -action.score):

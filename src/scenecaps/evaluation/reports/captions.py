@@ -15,7 +15,7 @@ from scenecaps.evaluation.reports.matched import name_by_coco_id, no_match
 from scenecaps.formats.caption_files import scan_captions
 from scenecaps.formats.common.files import read_lines
 from scenecaps.formats.common.instances import InstanceFile
-from scenecaps.language.nouns import Nouns, coco_nouns
+from scenecaps.language.finder import Nouns, coco_nouns
 
 MAX_CAPTION_LENGTH = 10_000
 FEW_IMAGES = 100

@@ -1,7 +1,7 @@
 """What the readers of human-object interactions share."""
 
 from scenecaps.core.graph import INTERACTIONS, Relation, SceneGraph, SceneObject, Tag
-from scenecaps.language.verbs import verb_of
+from scenecaps.language.inflection import verb_of
 
 
 def add_action(

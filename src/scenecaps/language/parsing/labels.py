@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, plain_label
-from scenecaps.language.names import label_of, setting_nouns
-from scenecaps.language.nouns import coco_class
-from scenecaps.language.parsing.records import meant_boxes
+from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
+from scenecaps.language.finder import label_nouns, setting_nouns
+from scenecaps.language.lexicon import lexicon
+from scenecaps.language.parsing.records import box_kind, meant_boxes
 
 
 def with_labels(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
@@ -24,7 +24,7 @@ def with_labels(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
             ids[item.id] = box = meant[kind].id
             words = [tag.label.replace("grey", "gray") for tag in item.attributes]
             if not (item.label or "").endswith(("s", "men", "people", "children")) or kind.endswith("s"):
-                names[box][label_of(" ".join([*words[-1:], item.label or ""]), kind)] += 1
+                names[box][_label_of(" ".join([*words[-1:], item.label or ""]), kind)] += 1
             attributes[box].update(dict.fromkeys(words))
         for edge in found.relations:
             if edge.subject in ids and edge.object in ids:
@@ -33,7 +33,7 @@ def with_labels(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
     def labelled(item: SceneObject) -> SceneObject:
         changes: dict[str, object] = {"attributes": [Tag(label=word) for word in attributes[item.id]]}
         if said := names[item.id]:
-            kind = coco_class(item.label or "")
+            kind = box_kind(item)
             changes |= {
                 "label": max(said, key=lambda name: (said[name], name != kind)),
                 "category": item.label,
@@ -53,9 +53,15 @@ def with_labels(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
     )
 
 
+def _label_of(phrase: str, kind: str) -> str:
+    """The label for what a caption calls an object of this class: "little kid" gives "child"."""
+    head = label_nouns().head_of(phrase)
+    return head.kind if head and lexicon().category(head.kind) == kind else kind
+
+
 def _tied(found: SceneGraph, meant: dict[str, SceneObject]) -> Iterator[tuple[SceneObject, str]]:
     """The nouns that can mean only one box."""
-    kinds = [coco_class(item.label or "") or plain_label(item.label or "") for item in found.objects]
+    kinds = [box_kind(item) for item in found.objects]
     for item, kind in zip(found.objects, kinds, strict=True):
         if kind in meant and kinds.count(kind) == 1:
             yield item, kind

@@ -6,7 +6,7 @@ from itertools import islice, tee
 
 from scenecaps.core import boxes
 from scenecaps.core.graph import SceneGraph, SceneObject, Tag, plain_label
-from scenecaps.language.nouns import coco_class
+from scenecaps.language.finder import coco_nouns
 from scenecaps.language.parsing.parser import parse_captions
 
 DOMINANT = 3.0  # a box this many times the area of the next of its class is the one that a caption means
@@ -31,7 +31,7 @@ def with_attributes(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGra
     graph = graph.model_copy(deep=True)
     meant = meant_boxes(graph.objects)
     for found in parsed:
-        kinds = [_kind(item) for item in found.objects]
+        kinds = [box_kind(item) for item in found.objects]
         for item, kind in zip(found.objects, kinds, strict=True):
             if kind in meant and kinds.count(kind) == 1:
                 said = {tag.label for tag in meant[kind].attributes}
@@ -40,15 +40,17 @@ def with_attributes(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGra
     return graph
 
 
-def _kind(item: SceneObject) -> str:
-    return coco_class(item.label or "") or plain_label(item.label or "")
+def box_kind(item: SceneObject) -> str:
+    """The class of box that a caption's noun may mean. The last name is enough, as the box must be there."""
+    head = coco_nouns().head_of(name := plain_label(item.label or ""))
+    return head.kind if head else name
 
 
 def meant_boxes(objects: Sequence[SceneObject]) -> dict[str, SceneObject]:
     by_kind: dict[str, list[tuple[float, SceneObject]]] = defaultdict(list)
     for item in objects:
         if item.box:
-            by_kind[_kind(item)].append((boxes.area(item.box), item))
+            by_kind[box_kind(item)].append((boxes.area(item.box), item))
     meant = {}
     for kind, group in by_kind.items():
         (area, largest), *others = sorted(group, key=lambda pair: -pair[0])

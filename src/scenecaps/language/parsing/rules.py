@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
-from scenecaps.language.nouns import is_person
+from scenecaps.language.finder import coco_nouns
 from scenecaps.language.parsing.words import (
     CLOTHES,
     FRAMES,
@@ -109,7 +109,7 @@ def _statements(token: "Token", lemmas: bool) -> Iterator[tuple["Token", str, "T
         yield from ((token, word, None) for word in _qualities(token))
         yield from ((owner, have, token) for owner in _children(token, "poss"))
         for words, target in _phrases(token):
-            if words == "in" and target.lemma_ in CLOTHES and is_person(token.text):
+            if words == "in" and target.lemma_ in CLOTHES and coco_nouns().kind_of(token.text) == "person":
                 yield token, "wear" if lemmas else "wearing", target
             elif words != "of":
                 yield token, words, target

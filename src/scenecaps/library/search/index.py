@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scenecaps.core.graph import SceneGraph, confidence, plain_label
-from scenecaps.language.nouns import coco_class
-from scenecaps.language.verbs import BOTH_WAYS, verb_of
+from scenecaps.language.actions import BOTH_WAYS
+from scenecaps.language.inflection import verb_of
+from scenecaps.language.lexicon import lexicon
 from scenecaps.library.search import likeness
 from scenecaps.library.search.query import Link, Parser, Query, Thing
 
@@ -116,7 +117,7 @@ class Index:
         """One for each thing, in order, and then one for each link between two objects."""
         places = [self._is_place(thing) for thing in query.things]
         for link in query.links:
-            if places[link.object] and verb_of(link.predicate) not in likeness.PREPOSITIONS:
+            if places[link.object] and not likeness.is_preposition(verb_of(link.predicate)):
                 query.things[link.subject].actions.append(verb_of(link.predicate))  # "surfing in the ocean"
         fits, graphs = [self._fit(thing) for thing in query.things], self._nodes["owner"]
         yield from (Term(fit, graphs, 1.0, False) for fit in fits)
@@ -128,7 +129,11 @@ class Index:
                 yield Term(scores, graphs[self._edges["owner"]], LINK_WEIGHT, True)
 
     def _is_place(self, thing: Thing) -> bool:
-        return likeness.is_place(thing.label) and not coco_class(thing.label) and not self._is_boxed(thing)
+        return (
+            likeness.is_place(thing.label)
+            and not lexicon().category(thing.label)
+            and not self._is_boxed(thing)
+        )
 
     def _is_boxed(self, thing: Thing) -> bool:
         """A user's own graphs may have boxes for trees or plates."""
@@ -144,7 +149,7 @@ class Index:
         if not thing.label:
             fit = self._nodes["score"] * (self._nodes["target"] == 0)
         else:
-            known = bool(coco_class(thing.label)) or likeness.is_place(thing.label)
+            known = bool(lexicon().category(thing.label)) or likeness.is_place(thing.label)
             fit = self._rows(self._nodes, thing.label, likeness.of_nodes, guess=not known)
         for words in (*thing.attributes, *thing.actions):
             has = np.zeros_like(fit)
@@ -161,17 +166,15 @@ class Index:
         """[edges]."""
         subject, object_ = fits[link.subject], fits[link.object]
         owners, targets = self._edges["owner"], self._edges["target"]
-        words = likeness.usual(link.predicate)
+        words = lexicon().usual(link.predicate)
         scores = self._rows(
-            self._edges, words, likeness.of_phrases, guess=verb_of(words) not in likeness.PREPOSITIONS
+            self._edges, words, likeness.of_phrases, guess=not likeness.is_preposition(verb_of(words))
         )
         backwards = np.zeros_like(scores)
         if words.endswith(BOTH_WAYS):
             backwards = scores
-        elif words in likeness.OPPOSITES:
-            backwards = GUESSED * self._rows(
-                self._edges, likeness.OPPOSITES[words], likeness.of_phrases, guess=False
-            )
+        elif (entry := lexicon().entry("predicate", words)) and entry.opposite:
+            backwards = GUESSED * self._rows(self._edges, entry.opposite, likeness.of_phrases, guess=False)
         return np.maximum(
             scores * subject[owners] * object_[targets], backwards * subject[targets] * object_[owners]
         )

@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import plain_label
-from scenecaps.language.names import setting_nouns
-from scenecaps.language.nouns import Nouns, coco_nouns, words_of
-from scenecaps.language.verbs import VCOCO, progressive_forms, verb_of
-from scenecaps.library.search.likeness import GENERAL_NOUNS, PREPOSITIONS
+from scenecaps.language.actions import VCOCO
+from scenecaps.language.finder import Nouns, coco_nouns, setting_nouns
+from scenecaps.language.inflection import progressive_forms, verb_of, words_of
+from scenecaps.language.lexicon import lexicon
+from scenecaps.library.search.likeness import is_preposition
 
 MAX_WORDS = 30
-_IGNORED = frozenset(
-    "a an the some is are was were that who which his her their its one two three several many".split()  # noqa: SIM905
-)
 _OPENINGS = (("photo", "of"), ("photos", "of"), ("picture", "of"), ("pictures", "of"), ("group", "of"))
 _VERBS = frozenset({*map(verb_of, VCOCO.values()), "wearing", "having", "using", "flying", "watching"})
 
@@ -42,13 +40,16 @@ class Query(NamedTuple):
 class Parser:
     def __init__(self, labels: Collection[str], attributes: Collection[str], verbs: Collection[str]) -> None:
         """The arguments are the words of the library, which may be any."""
-        names = (*coco_nouns().kinds, *setting_nouns().kinds, *GENERAL_NOUNS, *labels)
+        general = (entry.word for entry in lexicon().flagged("general"))
+        names = (*coco_nouns().kinds, *setting_nouns().kinds, *general, *labels)
         self._nouns = Nouns({name: name for name in names})
         self._attributes = {*attributes, "orange"}
         self._verbs = _VERBS | set(map(verb_of, verbs))
 
     def parse(self, text: str) -> Query:
-        words = [word for word in words_of(plain_label(text)) if word not in _IGNORED]
+        words = [
+            word for word in words_of(plain_label(text)) if not lexicon().has_flag("function", word, "filler")
+        ]
         words = words[2:] if tuple(words[:2]) in _OPENINGS else words
         if not 0 < len(words) <= MAX_WORDS:
             raise ScenecapsError(f'a query has 1 to {MAX_WORDS} words, such as "person riding horse"')
@@ -72,7 +73,7 @@ class Parser:
         thing, last = Thing(label, before[end:]), len(query.things) - 1
         if predicate and query.things:
             query.links.append(Link(last, predicate, last + 1))
-        elif predicate and verb_of(predicate) not in PREPOSITIONS:
+        elif predicate and not is_preposition(verb_of(predicate)):
             if self._is_verb(predicate) and (" " in predicate or predicate not in self._attributes):
                 query.things.append(Thing(""))  # "riding a horse"
                 query.links.append(Link(0, predicate, 1))
@@ -98,7 +99,7 @@ class Parser:
                 yield piece, ends_phrase and not self._joins(piece) and piece not in self._attributes
 
     def _joins(self, word: str) -> bool:
-        return word == "and" or word in PREPOSITIONS or self._is_verb(word)
+        return word == "and" or is_preposition(word) or self._is_verb(word)
 
     def _is_verb(self, words: str) -> bool:
         verb = verb_of(words)

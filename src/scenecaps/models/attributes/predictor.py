@@ -7,7 +7,8 @@ from torch import Tensor
 
 from scenecaps.core import boxes
 from scenecaps.core.graph import SceneGraph, SceneObject, Tag, plain_label
-from scenecaps.language.nouns import is_person, with_known_labels
+from scenecaps.language.lexicon import lexicon
+from scenecaps.language.relabelling import with_known_labels
 from scenecaps.models import model_folder
 from scenecaps.models.attributes.network import (
     AttributeNetwork,
@@ -71,7 +72,7 @@ class AttributePredictor:
             if area < output.min_area:
                 continue
             described = any(tag.score is None for tag in item.attributes)
-            if not described and (output.people or not is_person(item.label)):
+            if not described and (output.people or not lexicon().is_person(item.label)):
                 said = {plain_label(tag.label) for tag in item.attributes}
                 tags = _best(attributes, self.settings.attributes, output.max_of_an_object, output.min_score)
                 item.attributes += [tag for tag in tags if tag.label not in said]

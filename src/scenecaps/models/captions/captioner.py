@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from scenecaps.core.graph import Caption, SceneGraph, plain_label
-from scenecaps.language.names import setting_nouns, with_article
+from scenecaps.language.finder import setting_nouns
 from scenecaps.models import model_folder
 from scenecaps.models.captions.assembly import (
     SETTING,
@@ -25,7 +25,7 @@ from scenecaps.models.captions.rules import Rules
 from scenecaps.models.captions.search import beam_search
 from scenecaps.models.captions.settings import CaptionSettings
 from scenecaps.models.captions.stand_ins import StandIns, with_copies
-from scenecaps.models.captions.vocabulary import UNKNOWN, sentence
+from scenecaps.models.captions.vocabulary import UNKNOWN, sentence, with_article
 from scenecaps.perception.labels import LabelVectors
 
 NO_OBJECTS = "No objects were found."

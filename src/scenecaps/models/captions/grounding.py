@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from scenecaps.language.names import setting_nouns, synonym_groups
-from scenecaps.language.nouns import Nouns, coco_class, coco_nouns, plurals
+from scenecaps.language.finder import Nouns, coco_nouns, setting_nouns
+from scenecaps.language.lexicon import lexicon
 from scenecaps.models.captions.assembly import COPIED, COUNTS, SETTING, CaptionGraph
-from scenecaps.models.captions.vocabulary import tokenize
+from scenecaps.models.captions.vocabulary import synonym_groups, tokenize
 
 _NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 4}
 _OF_TWO, _OF_MANY = ("couple", "pair", "both"), ("group", "herd", "flock", "several", "many", "lots")
@@ -19,7 +19,11 @@ _TELLING_WORDS = ("stop", "traffic", "wine", "drier", "dryer")
 
 def _forms(name: str, *, plural: bool) -> set[str]:
     words = tokenize(name)
-    return {*words, *(f"{word}'s" for word in words[-1:]), *(plurals(words[-1]) if plural and words else ())}
+    return {
+        *words,
+        *(f"{word}'s" for word in words[-1:]),
+        *(lexicon().plurals(words[-1]) if plural and words else ()),
+    }
 
 
 def _single_words(nouns: Nouns) -> set[str]:
@@ -48,7 +52,7 @@ def setting_words() -> frozenset[str]:
 def _starts_with_another_class(name: str) -> bool:
     """Allowing "computer keyboard" would allow "a computer"."""
     first = coco_nouns().kinds.get(name.partition(" ")[0])
-    return first not in (None, coco_class(name))
+    return first not in (None, lexicon().category(name))
 
 
 @lru_cache(maxsize=4096)
@@ -82,9 +86,9 @@ def grounded_words(graph: CaptionGraph) -> set[str]:
     copied = {node.label for node in graph.nodes if COPIED in node.attributes}
     of_kinds: Counter[str] = Counter()
     for label, count in counts.items():
-        of_kinds[coco_class(label) or label] += count
+        of_kinds[lexicon().category(label) or label] += count
     for label, count in counts.items():
-        kind = coco_class(label) or label
+        kind = lexicon().category(label) or label
         words |= _words_for_object(label, count > 1, label in copied)
         words |= _forms(kind, plural=True) - _forms(kind, plural=False) if of_kinds[kind] > 1 else set()
     words.update(_BOARDS if any(label.endswith("board") and label != "keyboard" for label in counts) else ())

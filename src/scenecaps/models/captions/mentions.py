@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from scenecaps.core.graph import Mention, SceneGraph, confidence
-from scenecaps.language.nouns import Noun, Nouns, coco_class, coco_nouns, words_of
+from scenecaps.language.finder import Noun, Nouns, coco_nouns
+from scenecaps.language.inflection import words_of
+from scenecaps.language.lexicon import lexicon
 
 _MANY = {"of", "two", "three", "four", "some", "several", "many"}  # before "sheep"
 
@@ -46,7 +48,7 @@ def _kinds(name: str) -> set[str]:
     known = coco_nouns().kinds
     if name in known:
         return {known[name]}
-    return {name, coco_class(name) or "".join(words_of(name)[-1:]) or name}
+    return {name, lexicon().category(name) or "".join(words_of(name)[-1:]) or name}
 
 
 @lru_cache(maxsize=256)

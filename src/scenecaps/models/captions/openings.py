@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from scenecaps.core.graph import Caption, Relation, SceneGraph, SceneObject, plain_label
-from scenecaps.language.names import with_article
-from scenecaps.language.nouns import coco_class, words_of
-from scenecaps.language.verbs import role_of
+from scenecaps.language.actions import role_of
+from scenecaps.language.inflection import words_of
+from scenecaps.language.lexicon import lexicon
+from scenecaps.models.captions.vocabulary import with_article
 
 MAX_ATTRIBUTES = 2
 
@@ -67,4 +68,4 @@ def _is_corrected(item: SceneObject, among_detections: bool) -> bool:
     label, category = plain_label(item.label or ""), plain_label(item.category or item.label or "")
     if item.score is None:
         return among_detections or item.box is None or label != category
-    return category not in (label, coco_class(label))
+    return category not in (label, lexicon().category(label))

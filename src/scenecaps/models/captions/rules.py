@@ -10,11 +10,18 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from scenecaps.language.names import GENDER_AND_AGE, SENSITIVE, synonym_groups
+from scenecaps.language.lexicon import lexicon
 from scenecaps.models.captions.assembly import COPIED, CaptionGraph
 from scenecaps.models.captions.grounding import grounded_words, object_words, setting_words, split_names
 from scenecaps.models.captions.settings import CaptionSettings
-from scenecaps.models.captions.vocabulary import BOUNDARY, DANGLING, PLACEHOLDER, UNKNOWN, tokenize
+from scenecaps.models.captions.vocabulary import (
+    BOUNDARY,
+    DANGLING,
+    PLACEHOLDER,
+    UNKNOWN,
+    synonym_groups,
+    tokenize,
+)
 
 # These may come twice in a caption. Any other word comes once, which rules out "a toilet and a toilet".
 REPEATABLE = DANGLING - {"next", "while", "that", "several", "many", "very"} | {"it", "her"}
@@ -29,7 +36,11 @@ class Rules:
         self._closing = torch.tensor([word in closing for word in settings.words])
         self._search, self.rows = settings.search, {word: row for row, word in enumerate(settings.words)}
         # Only a label that has the very word lifts these.
-        self._forbidden = {*self._search.only_from_graph, *SENSITIVE, *(GENDER_AND_AGE if neutral else ())}
+        self._forbidden = set(self._search.only_from_graph) | {
+            word
+            for word in settings.words
+            if lexicon().is_sensitive(word.removesuffix("'s")) or (neutral and not lexicon().is_neutral(word))
+        }
         needs_ground = {*self._forbidden, PLACEHOLDER}
         needs_ground |= object_words() if self._search.grounded else set()
         costs = dict.fromkeys(setting_words(), self._search.setting_penalty)
@@ -56,6 +67,10 @@ class Rules:
             for table in (self._repeatable, self._closing, self._not_later, self._not_next)
         )
         last = captions[:, -1:]
+        if not self._search.ban_repeats:
+            return torch.cat(
+                [unknown, torch.full_like(unknown, UNKNOWN if last.numel() else BOUNDARY)], dim=1
+            )
         banned = [unknown, last, captions.where(~self._repeatable[captions], unknown)]
         # A synonym may come at once, as in "laptop computer".
         banned += [self._not_later[captions[:, :-1]].flatten(1), self._not_next[last].flatten(1)]

@@ -43,6 +43,7 @@ class Search(Settings):
     max_words: int = Field(default=20, ge=4)
     # Finished captions compete by log probability over length to this power.
     length_penalty: float = Field(default=0.0, ge=0)
+    ban_repeats: bool = True  # and unfinished endings. The paper's search bans nothing.
     # Words, such as colours, that a caption may use only if a label of its graph has them.
     only_from_graph: list[Label] = []
     # The same holds for every name of an object, for plurals and for numbers.

@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from scenecaps.language.names import setting_nouns, synonym_groups
-from scenecaps.language.nouns import indefinite_article, is_person, plural, plurals
+from scenecaps.language.finder import setting_nouns
+from scenecaps.language.inflection import indefinite_article
+from scenecaps.language.lexicon import lexicon
 from scenecaps.models.captions.assembly import AND, COPIED, COUNTS, SETTING, CaptionGraph, Node
 from scenecaps.models.captions.settings import CaptionSettings
-from scenecaps.models.captions.vocabulary import PLACEHOLDER
+from scenecaps.models.captions.vocabulary import PLACEHOLDER, synonym_groups
 from scenecaps.perception.labels import LabelVectors
 
 MIN_LIKENESS = 0.5  # the cosine from which a known label means much the same as a new one
@@ -28,7 +29,9 @@ class StandIns:
         # "Man" or "skier" would bring more to a caption than the new label says.
         self._candidates = {
             role: sorted(
-                label for label in known if "<" not in label and (label == "person" or not is_person(label))
+                label
+                for label in known
+                if "<" not in label and (label == "person" or not lexicon().is_person(label))
             )
             for role, known in self._known.items()
         }
@@ -92,7 +95,7 @@ def with_copies(text: str, copies: Copies) -> str:
     forms: dict[str, str] = {}
     for stand_in, label in copies.items():
         for name in synonym_groups().get(stand_in, (stand_in,)):
-            forms |= {**dict.fromkeys(plurals(name), plural(label)), name: label}
+            forms |= {**dict.fromkeys(lexicon().plurals(name), lexicon().plural(label)), name: label}
     if not forms:
         return text
 

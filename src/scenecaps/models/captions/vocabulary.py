@@ -3,16 +3,31 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
+
+from scenecaps.language.finder import label_nouns
+from scenecaps.language.lexicon import lexicon
 
 BOUNDARY, UNKNOWN = 0, 1  # a caption starts and ends with the boundary
 PLACEHOLDER = "<thing>"  # as a label and as a word, it stands for a label that is like no known one
 SPECIAL_WORDS = ("<end>", "<unk>")
 
 # Words that need something after them, however often a cut-off training caption ended on one.
-DANGLING = frozenset(
-    """a an the and or but of in on at to with by for from into onto as is are has have that which who while
-    its his their some next near under over very two three several many another each""".split()  # noqa: SIM905
-)
+DANGLING = frozenset(entry.word for entry in lexicon().flagged("dangling"))
+
+
+def with_article(label: str) -> str:
+    if lexicon().has_flag("noun", label, "many"):
+        return lexicon().plural(label)
+    return f"{'the' if label == 'night' else lexicon().article(label)} {label}".lstrip()
+
+
+@cache
+def synonym_groups() -> dict[str, tuple[str, ...]]:
+    groups: dict[str, tuple[str, ...]] = {}
+    for name, label in label_nouns().kinds.items():
+        groups[label] = (*groups.get(label, ()), name)
+    return groups | {"motorcycle": (*groups["motorcycle"], "bike")}
 
 
 def tokenize(caption: str) -> list[str]:

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from scenecaps.core.graph import Relation, SceneGraph, Tag, confidence
-from scenecaps.language.nouns import is_person, with_known_labels
+from scenecaps.language.lexicon import lexicon
+from scenecaps.language.relabelling import with_known_labels
 from scenecaps.models import model_folder
 from scenecaps.models.interactions.network import InteractionNetwork
 from scenecaps.models.interactions.selection import Actions, best_targets, select_actions
@@ -47,7 +48,7 @@ class InteractionPredictor:
         scores = {
             position: confidence(item)
             for position, item in enumerate(graph.objects)
-            if is_person(item.label) and confidence(item) >= self.settings.output.min_person_score
+            if lexicon().is_person(item.label) and confidence(item) >= self.settings.output.min_person_score
         }
         return sorted(scores, key=lambda position: -scores[position])[:MAX_PEOPLE]
 

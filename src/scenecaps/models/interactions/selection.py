@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scenecaps.core.graph import Relation, SceneGraph, Tag, confidence, plain_label
-from scenecaps.language.verbs import verb_of
+from scenecaps.language.inflection import verb_of
 from scenecaps.models.bystanders import is_bystander
 from scenecaps.models.calibration import Calibration, shown_score
 from scenecaps.models.interactions.settings import Output

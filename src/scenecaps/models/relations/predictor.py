@@ -8,6 +8,7 @@ from torch import Tensor
 
 from scenecaps.core.graph import Relation, SceneGraph, confidence
 from scenecaps.models import model_folder
+from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.relations.network import RelationNetwork
 from scenecaps.models.relations.scene import Scene
 from scenecaps.models.relations.scoring import Scorer
@@ -47,7 +48,7 @@ class RelationPredictor:
         return self.relations_of_all([graph], [grid])[0]
 
     def relations_of_all(
-        self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None]
+        self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], limits: Limits = USUAL
     ) -> list[list[Relation]]:
         """`relations` for a batch, which is faster."""
         scored = self._score_all(
@@ -55,7 +56,7 @@ class RelationPredictor:
         )
         settings, calibration = self.settings, self.settings.calibration.get("relations")
         return [
-            select_relations(graph, *next(scored), settings.predicates, settings.output, calibration)
+            select_relations(graph, *next(scored), settings.predicates, settings.output, calibration, limits)
             if len(graph.objects) > 1
             else []
             for graph in graphs

@@ -8,12 +8,12 @@ from torch import Tensor
 
 from scenecaps.core import boxes
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, confidence, plain_label
-from scenecaps.language.nouns import is_person
+from scenecaps.language.lexicon import lexicon
 from scenecaps.models.bystanders import is_bystander
 from scenecaps.models.calibration import Calibration, shown_score
+from scenecaps.models.limits import FEW_RELATIONS, USUAL, Limits
 from scenecaps.models.relations.settings import Output
 
-MAX_RELATIONS = 8
 MAX_OF_AN_OBJECT = 4
 MAX_OF_A_KIND = 2  # relations with the same three labels
 
@@ -25,6 +25,7 @@ def select_relations(
     predicates: Sequence[str],
     output: Output,
     calibration: Calibration | None = None,
+    limits: Limits = USUAL,
 ) -> list[Relation]:
     """The best relations, one for two objects, on top of those that the graph has.
 
@@ -32,6 +33,9 @@ def select_relations(
         pairs: positions of subjects and objects, [P, 2].
         scores: [P, predicates].
     """
+    few = limits.max_relations <= FEW_RELATIONS  # for people to read, so they are spread over the objects
+    if limits.min_relation_score:
+        output = output.model_copy(update={"min_score": 0.0})  # the recipe's holds for the score as shown
     joined = {frozenset((edge.subject, edge.object)) for edge in graph.relations}
     taken = {(edge.object, plain_label(edge.predicate)) for edge in graph.relations}
     busy = {(edge.subject, plain_label(edge.predicate)) for edge in graph.relations}
@@ -42,8 +46,9 @@ def select_relations(
         ends, kind = frozenset((subject.id, object_.id)), (subject.label, predicate, object_.label)
         if (
             ends in joined
-            or kinds[kind] >= MAX_OF_A_KIND
-            or max(degrees[end] for end in ends) >= MAX_OF_AN_OBJECT
+            or (score := shown_score(score, calibration)) < limits.min_relation_score
+            or (few and kinds[kind] >= MAX_OF_A_KIND)
+            or (few and max(degrees[end] for end in ends) >= MAX_OF_AN_OBJECT)
             or (predicate in output.one_subject and (object_.id, predicate) in taken)
             or (predicate in output.one_object and (subject.id, predicate) in busy)
             or (predicate in output.needs_contact and not _may_touch(subject, object_))
@@ -57,13 +62,12 @@ def select_relations(
         busy.add((subject.id, predicate))
         degrees.update(ends)
         kinds[kind] += 1
-        score = shown_score(score, calibration)
         selected.append(
             Relation(
                 subject=subject.id, predicate=predicate, object=object_.id, score=score, source="relation"
             )
         )
-        if len(selected) == min(MAX_RELATIONS, len(graph.objects)):
+        if len(selected) == (min(FEW_RELATIONS, len(graph.objects)) if few else limits.max_relations):
             break
     return selected
 
@@ -103,7 +107,9 @@ def _candidates(
     """Each pair with its best predicate in the words that are shown, best first."""
     words = [output.wording.get(predicate, predicate) for predicate in predicates]
     best_scores, best = (scores * torch.tensor([bool(word) for word in words])).max(dim=1)
-    powers = torch.tensor([1.0 if is_person(item.label) else output.thing_power for item in graph.objects])
+    powers = torch.tensor(
+        [1.0 if lexicon().is_person(item.label) else output.thing_power for item in graph.objects]
+    )
     best_scores = best_scores ** powers[pairs[:, 0]]
     ranks = best_scores * torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1)
     order = ranks.argsort(descending=True, stable=True)

@@ -4,7 +4,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scenecaps.language.nouns import indefinite_article, plurals
+from scenecaps.language.inflection import indefinite_article
+from scenecaps.language.lexicon import lexicon
 from scenecaps.models.captions.assembly import CaptionGraph
 from scenecaps.models.captions.settings import CaptionSettings
 from scenecaps.models.captions.vocabulary import PLACEHOLDER, tokenize
@@ -36,7 +37,7 @@ class Editor:
             [
                 label
                 for label in labels
-                if f" {label} " in said and not any(f" {form} " in said for form in plurals(label))
+                if f" {label} " in said and not any(f" {form} " in said for form in lexicon().plurals(label))
             ]
             for labels in by_role
         ]

@@ -13,6 +13,8 @@ from scenecaps.language.parsing.labels import with_labels
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.captions.assembly import CaptionGraph, assemble
 from scenecaps.models.graph_models import GraphModels
+from scenecaps.models.limits import Limits
+from scenecaps.perception.detector import PROPOSAL_SCORE
 from scenecaps.training.cache import FeatureCache, with_predictions
 from scenecaps.training.captions.graph_noise import with_borrowed_words, with_detector_mistakes
 from scenecaps.training.data import Sample, with_detections
@@ -30,7 +32,8 @@ def captioned_graphs(
 ) -> Captioned:
     """The predicting models are those of `out`, or else the shipped ones."""
     kept = [sample for sample in samples if sample.graph.references]
-    kept = [replace(sample, graph=_detected(sample)) for sample in with_detections(kept, device)]
+    detected = with_detections(kept, device, recipe.assembly.min_object_score or PROPOSAL_SCORE)
+    kept = [replace(sample, graph=_detected(sample)) for sample in detected]
     kept = [sample for sample in kept if any(item.label for item in sample.graph.objects)]
     if len(kept) < len(samples):
         logger.info("%d images lack objects or captions and are left out", len(samples) - len(kept))
@@ -66,8 +69,9 @@ def _predicted(
     found = list(graphs)
     for fold in range(FOLDS):
         places = [place for place, graph in enumerate(graphs) if fold_of(graph) == fold]
+        first = fold_folder(out, fold) if training else None
         models = GraphModels.load(
-            out, device, recipe.sampling.predicted_parts, fold_folder(out, fold) if training else None
+            out, device, recipe.sampling.predicted_parts, first, Limits.of(recipe.assembly)
         )
         predicted = with_predictions(
             [graphs[at] for at in places], [photos[at] for at in places], models, device

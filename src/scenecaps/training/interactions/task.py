@@ -14,7 +14,8 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import INTERACTIONS, SceneGraph, plain_label
 from scenecaps.evaluation.metrics.role_ap import RoleScores
 from scenecaps.formats.common.files import read_lines
-from scenecaps.language.nouns import is_person, with_known_labels
+from scenecaps.language.lexicon import lexicon
+from scenecaps.language.relabelling import with_known_labels
 from scenecaps.models.interactions.network import InteractionNetwork
 from scenecaps.models.interactions.predictor import InteractionPredictor, pairs_of
 from scenecaps.models.interactions.settings import InteractionSettings, Verb
@@ -45,7 +46,7 @@ def _labelled_people(graph: SceneGraph) -> list[int]:
     return [
         position
         for position, item in enumerate(graph.objects)
-        if is_person(item.label) and INTERACTIONS not in (item.unlabelled or ())
+        if lexicon().is_person(item.label) and INTERACTIONS not in (item.unlabelled or ())
     ]
 
 

@@ -1,9 +1,9 @@
 """V-COCO's actions (Gupta and Malik, 2015) in the words of a record."""
 
-import re
 from collections import Counter
 
 from scenecaps.core.graph import plain_label
+from scenecaps.language.inflection import verb_of
 
 NO_ROLE = "agent"  # the role of an action that never has an object
 BOTH_WAYS = ("next to", "near", "with")  # the endings of the predicates that have no direction
@@ -40,25 +40,6 @@ VCOCO = {
     ("read", "obj"): "reading",
     ("snowboard", "instr"): "snowboarding on",
 }
-
-
-def verb_of(words: str) -> str:
-    return plain_label(words).partition(" ")[0]
-
-
-def progressive(words: str) -> str:
-    """The -ing form: "sit on" gives "sitting on"."""
-    verb, space, rest = words.partition(" ")
-    if verb == "control" or re.fullmatch(r"([^aeiou]*|squ)[aeiou][^aeiouwxy]", verb):
-        verb += verb[-1]
-    return re.sub(r"(?<=[^eo])e$", "", re.sub("ie$", "y", verb)) + "ing" + space + rest
-
-
-def progressive_forms(words: str) -> tuple[str, ...]:
-    """As written, and in the -ing form: "sit on" and "sits on" give "sitting on"."""
-    verb, space, rest = words.partition(" ")
-    stem = re.sub(r"(?<=ch|sh|ss)es$|s$", "", re.sub(r"(?<=..)ies$", "y", verb))
-    return words, progressive(words), progressive(stem + space + rest)
 
 
 _ROLE_COUNTS = Counter(map(verb_of, VCOCO.values()))

@@ -1,0 +1,163 @@
+"""All the parts loaded together, and the steps that the pipeline takes with them."""
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject
+from scenecaps.language.relabelling import make_neutral
+from scenecaps.models import model_folder
+from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.graph_models import GraphModels, grids_for
+from scenecaps.models.limits import Limits
+from scenecaps.perception import hub
+from scenecaps.perception.detector import distinct_objects
+from scenecaps.perception.eyes import Eyes
+from scenecaps.perception.features import Grids
+from scenecaps.perception.photos import Photo, PhotoSource, find_photo, open_photo
+from scenecaps.perception.quality import QUALITIES, QualityName
+
+logger = logging.getLogger(__name__)
+
+MAX_OBJECTS = 500  # the relation model scores every ordered pair
+MAX_BEAM_SIZE = 50
+Folder = str | PathLike[str] | None
+
+
+class LoadedModels:
+    def __init__(
+        self,
+        model: Folder = None,
+        *,
+        device: str = "auto",
+        detector: Folder = None,
+        beam_size: int | None = None,
+        quality: QualityName = "balanced",
+        neutral: bool = False,
+    ) -> None:
+        if quality not in QUALITIES:
+            raise ScenecapsError(f"the quality is one of {', '.join(QUALITIES)}, not {quality!r}")
+        if beam_size is not None and not 1 <= beam_size <= MAX_BEAM_SIZE:
+            raise ScenecapsError(f"the beam size is from 1 to {MAX_BEAM_SIZE}, not {beam_size}")
+        folder = None if model is None else Path(model)
+        if folder:
+            model_folder.check_folder(folder)
+        self._device = model_folder.resolve_device(device)
+        detector = os.fspath(detector or hub.DETECTOR)
+        self._quality, self._neutral = QUALITIES[quality], neutral
+        # Another detector chooses its own input size.
+        self._short_side = (self._quality if detector == hub.DETECTOR else QUALITIES["best"]).short_side
+        self._captioner = Captioner.load(folder, self._device, neutral=neutral)
+        self._models = GraphModels.load(
+            folder, self._device, limits=Limits.of(self._captioner.settings.assembly)
+        )
+        assert self._models.relations
+        self._relations = self._models.relations
+        pretrained = [*sorted(self._models.pretrained), self._relations.settings.network.label_encoder]
+        self._eyes = Eyes(detector, pretrained, self._device, self._quality)
+        self._captioner.expect(*self._models.vocabularies)
+        self._beam_size = beam_size or self._captioner.settings.search.beam_size
+        parts = [*self._models.fingerprints, self._captioner.fingerprint]
+        self._fingerprint = model_folder.digest([*parts, detector, self._beam_size, quality, neutral])[:8]
+
+    @property
+    def fingerprint(self) -> str:
+        """The `model` field of the records that it writes."""
+        return self._fingerprint
+
+    @property
+    def vocabulary(self) -> dict[str, list[str]]:
+        """The objects, predicates, attributes and setting that the captioner has learned. Others work too."""
+        return self._captioner.vocabulary
+
+    def warm_up(self) -> None:
+        """Fetch, compile and load the pretrained models now, and not at the first photo."""
+        _ = self._eyes.detector, [self._eyes.encoder(name) for name in self._models.pretrained]
+
+    def _objects(self, photos: Sequence[Photo]) -> list[list[SceneObject]]:
+        limits = self._models.limits
+        found = self._eyes.detector.detect(photos, limits.min_object_score)
+        return [distinct_objects(objects, limits.max_objects) for objects in found]
+
+    def _checked_copy(self, graph: SceneGraph) -> SceneGraph:
+        copy = SceneGraph.from_record(graph)  # a program may have edited it since it was made
+        if len(copy.objects) > MAX_OBJECTS:
+            raise ScenecapsError(
+                f"the graph has {len(copy.objects):,} objects, and the limit is {MAX_OBJECTS}"
+            )
+        copy.model = self._fingerprint
+        if self._neutral:
+            make_neutral(copy)
+        return copy
+
+    def _captioned(self, graphs: Sequence[SceneGraph], photos: Iterable[Grids | None]) -> list[SceneGraph]:
+        copies = [self._checked_copy(graph) for graph in graphs]
+        if item := next(filter(None, map(unlabelled, copies)), None):
+            raise ScenecapsError(f"object {item.id} has no label; `relate` gives it one from the photo")
+        captions = self._captioner.captions(copies, grids_for(self._captioner, photos), self._beam_size)
+        for graph, caption in zip(copies, captions, strict=True):
+            graph.caption = caption
+        return copies
+
+    def _caption_grids(self, graph: SceneGraph, folder: Folder) -> Grids | None:
+        photo = self._photo_if_readable(graph, folder) if self._captioner.settings.visual_size else None
+        return self._eyes.grids([photo.image])[0] if photo else None
+
+    def _labelled(self, graph: SceneGraph, photo: Photo | None) -> Grids | None:
+        """The photo's features. The graph gets the size and the labels that it lacks."""
+        if photo is None:
+            return None
+        if graph.size is None:
+            size = {"width": photo.size[0], "height": photo.size[1]}
+            graph.image = (graph.image or ImageInfo()).model_copy(update=size)
+        grids = self._eyes.grids([photo.image])[0]
+        if unlabelled(graph) and (grid := grids_for(self._relations, [grids])[0]) is not None:
+            self._relations.label_boxes(graph, grid)
+        return grids
+
+    def _photo(
+        self,
+        graph: SceneGraph,
+        given: PhotoSource | None,
+        folder: Folder,
+        need: str | None = None,
+        only_relations: bool = False,
+    ) -> Photo | None:
+        """Relations can do without the photo. Labelling boxes cannot, nor what `need` names."""
+        if item := unlabelled(graph):
+            if not self._relations.settings.classes:
+                raise ScenecapsError(
+                    f'object {item.id} has no label, and this model was not trained with task = "sgcls"'
+                )
+            need = f"object {item.id} has no label, and labelling it needs the photo"
+        if given is not None:
+            return open_photo(given, self._short_side)
+        if not need:
+            models = GraphModels(self._relations) if only_relations else self._models
+            enough = 2 if only_relations else 1  # boxes; an attribute or an action needs only one
+            boxes = sum(item.box is not None for item in graph.objects)
+            wanted = (boxes and graph.size is None) or (models.visual_encoders and boxes >= enough)
+            return self._photo_if_readable(graph, folder) if wanted else None
+        if not (graph.image and graph.image.path):
+            raise ScenecapsError(f"{need}, but the record has no image.path")
+        try:
+            return self._open_named(graph.image.path, folder)
+        except ScenecapsError as error:
+            raise ScenecapsError(f"{need}: {error}") from error
+
+    def _photo_if_readable(self, graph: SceneGraph, folder: Folder) -> Photo | None:
+        try:
+            return self._open_named(graph.image.path, folder) if graph.image and graph.image.path else None
+        except ScenecapsError as error:
+            logger.warning("%s; going on without the photo", error)
+            return None
+
+    def _open_named(self, path: str, folder: Folder) -> Photo:
+        return open_photo(find_photo(path, Path(folder) if folder else None), self._short_side)
+
+
+def unlabelled(graph: SceneGraph) -> SceneObject | None:
+    return next((item for item in graph.objects if item.label is None), None)

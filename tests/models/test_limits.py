@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import torch
+
+from scenecaps import SceneGraph
+from scenecaps.example import EXAMPLE
+from scenecaps.models.limits import USUAL, Limits
+from scenecaps.models.relations.selection import select_relations
+from scenecaps.models.relations.settings import Output
+from scenecaps.training.recipe import read_recipe
+
+PAPER = Limits.of(read_recipe(Path(__file__).parents[2] / "recipes/sg2caps-paper.toml").assembly)
+
+
+def test_the_papers_recipe_gets_its_200_relations_above_its_own_threshold():
+    graph = SceneGraph.from_record({"objects": ["cup"] * 25})
+    pairs = torch.combinations(torch.arange(25))
+
+    def count(score, limits):
+        scores = torch.full((len(pairs), 1), score)
+        return len(select_relations(graph, pairs, scores, ["near"], Output(min_score=0.44), None, limits))
+
+    assert (count(0.35, PAPER), count(0.29, PAPER)) == (200, 0)
+    assert (count(0.35, USUAL), count(0.9, USUAL)) == (0, 2)
+
+
+def test_the_papers_recipe_gets_the_objects_above_its_own_threshold(describer, monkeypatch):
+    asked = []
+    monkeypatch.setattr(describer._eyes.detector, "detect", lambda _, score: asked.append(score) or [[]])
+    describer.describe(EXAMPLE)
+    monkeypatch.setattr(describer, "_models", type(describer._models)(limits=PAPER))
+    describer.describe(EXAMPLE)
+    assert asked == [0.8, 0.25]
