@@ -1,8 +1,10 @@
+import gc
 import logging
 import os
 import shutil
 import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,14 +14,38 @@ from scenecaps.cli.app import main
 
 REPOSITORY = Path(__file__).parents[1]
 
+# Imports and data sets make millions of lasting objects, which the collector would walk again and again.
+gc.set_threshold(100_000)
+
+
+def pytest_runtest_setup():
+    gc.collect()
+    gc.freeze()
+
+
+def failed_if_skipped_in_ci(report):
+    """CI installs all that the tests need, so a skip there is a check that was lost."""
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"{report.longrepr[2]}; CI allows no skip"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return failed_if_skipped_in_ci((yield))
+
 
 @pytest.fixture(scope="session")
 def data_folder():
     """The public data sets, laid out as docs/training.md says."""
     folder = Path(os.environ.get("SCENECAPS_DATA") or REPOSITORY.parent / "shared" / "data")
     if not folder.is_dir():
-        reason = "needs the public data sets; set SCENECAPS_DATA to their folder"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        pytest.skip("needs the public data sets; set SCENECAPS_DATA to their folder")
     return folder
 
 
@@ -31,9 +57,27 @@ def describer():
 @pytest.fixture(scope="session")
 def program():
     def find(name):
-        return shutil.which(name) or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
+        return shutil.which(name) or pytest.skip(f"needs {name}")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def caption_parser():
+    if not (find_spec("spacy") and (os.environ.get("SCENECAPS_PARSER") or find_spec("en_core_web_sm"))):
+        pytest.skip("needs spaCy and its English model; see docs/text-graphs.md")
+
+
+@pytest.fixture(scope="session")
+def sgbench():
+    return pytest.importorskip("sgbench", reason="needs pip install --no-deps sgbench tifffile")
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerator():
+    """Accelerate keeps the first run's precision for the life of a process."""
+    if module := sys.modules.get("accelerate.state"):
+        module.AcceleratorState._reset_state(reset_partial_state=True)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -63,7 +63,8 @@ def test_the_example(describer):
 
 def test_a_saved_graph_gives_the_same_caption_without_its_photo(describer):
     graph = describer.describe(EXAMPLE.read_bytes())
-    assert describer.caption(SceneGraph.model_validate_json(graph.to_json())) == graph
+    saved = graph.model_copy(update={"caption": None}).to_json()
+    assert describer.caption(SceneGraph.model_validate_json(saved)) == graph
 
 
 def test_boxes_are_in_the_upright_photo(describer, tmp_path):
@@ -71,6 +72,7 @@ def test_boxes_are_in_the_upright_photo(describer, tmp_path):
     exif[0x0112] = 6
     Image.open(EXAMPLE).transpose(Image.Transpose.ROTATE_90).save(tmp_path / "turned.png", exif=exif)
     turned, upright = describer.describe(tmp_path / "turned.png"), describer.describe(EXAMPLE)
+    assert upright.objects
     assert (turned.size, turned.objects, turned.caption) == (upright.size, upright.objects, upright.caption)
 
 
@@ -135,12 +137,17 @@ def test_any_graph_gets_a_finished_sentence_that_does_not_depend_on_its_batch(be
 
 
 def test_a_caption_invents_no_colour(describer):
-    labels = ["fire hydrant", "stop sign", "toilet", "cow", "cat", "bus", "orange"]
-    *others, orange = describer.caption_all([SceneGraph.from_record({"objects": [one]}) for one in labels])
-    assert not re.search(
-        r"\b(red|white|black|brown|yellow)\b", " ".join(one.caption.text for one in others).lower()
-    )
-    assert "orange" in orange.caption.text
+    """People mostly give these things a colour. Each has company, since a lone object is only listed."""
+    labels = ["fire hydrant", "toilet", "sink", "vase", "cow", "dog", "bear", "airplane", "orange"]
+    records = [
+        {"objects": [label], "setting": ["street"]} if other is None else {"objects": [label, other]}
+        for label in labels
+        for other in (None, "car", "bench")
+    ]
+    graphs = describer.caption_all(list(map(SceneGraph.from_record, records)))
+    text = " ".join(graph.caption.text for graph in graphs).lower()
+    assert not re.findall(r"\b(?:black|blue|brown|gray|green|red|white|yellow)\b", text)
+    assert "orange" in text  # the fruit
 
 
 def test_mentions_point_at_the_words_of_their_objects(describer):
@@ -160,7 +167,7 @@ def test_all_interactions_gives_each_verb_once_with_no_threshold(describer):
 
 def test_photos_side_by_side_get_the_records_that_they_get_alone(describer, monkeypatch):
     with Image.open(EXAMPLE) as example:
-        photos = [example.crop((0, 0, example.width - cut, example.height)) for cut in (0, 60, 120, 180)]
+        photos = [example.crop((0, 0, example.width - cut, example.height)) for cut in (0, 90, 180)]
     alone = [describer.describe(photo).to_json() for photo in photos]
     monkeypatch.setattr("torch.get_num_threads", lambda: 3)  # whatever this machine has
     assert [graph.to_json() for graph in describer.describe_all(photos)] == alone

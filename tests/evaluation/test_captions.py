@@ -1,8 +1,6 @@
 import json
 import math
 import os
-import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -137,7 +135,9 @@ def test_records_of_coco_photos_score_like_a_result_file(evaluate):
         {"image": f"val/COCO_val2014_{row['image_id']:012}.jpg", "objects": [], "caption": row["caption"]}
         for row in PERFECT
     ]
-    assert evaluate(TRUTH, records, "--json") == evaluate(TRUTH, PERFECT, "--json")
+    report = evaluate(TRUTH, records, "--json")
+    assert report["CIDEr"] == pytest.approx(1000)
+    assert report == evaluate(TRUTH, PERFECT, "--json")
 
 
 def test_without_java_meteor_is_unavailable(evaluate, monkeypatch):
@@ -148,9 +148,9 @@ def test_without_java_meteor_is_unavailable(evaluate, monkeypatch):
 
 
 @pytest.fixture
-def needs_java():
-    if not (find_spec("pycocoevalcap") and shutil.which("java")):
-        pytest.skip("needs Java and the java-metrics extra")
+def needs_java(program):
+    program("java")
+    pytest.importorskip("pycocoevalcap", reason="needs the java-metrics extra")
 
 
 def test_meteor_is_the_reference_program(evaluate, needs_java):

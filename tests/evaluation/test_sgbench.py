@@ -1,8 +1,6 @@
 """sgbench (Lorenz and others, 2024) as an independent oracle, on graphs where the two rules coincide."""
 
-import os
 from collections import defaultdict
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -11,13 +9,6 @@ from scenecaps.core.graph import SceneGraph
 from scenecaps.evaluation.metrics.recall import RelationRecall
 
 PREDICATES = 5
-
-
-@pytest.fixture(scope="module")
-def sgbench():
-    if os.environ.get("CI"):
-        return import_module("sgbench")
-    return pytest.importorskip("sgbench", reason="needs pip install --no-deps sgbench tifffile")
 
 
 def random_triplets(generator, objects, most):

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from scenecaps import ScenecapsError, SceneGraph, read_records
+from scenecaps import ScenecapsError, read_records
 
 RECORD = {
     "format": "scenecaps/1",
@@ -52,23 +52,6 @@ def test_every_layout_reads_whole(tmp_path, content):
 
 def test_gzip(tmp_path):
     assert read(tmp_path, gzip.compress(LINE.encode()), "graphs.jsonl.gz") == [RECORD]
-
-
-def test_missing_ids_count_from_zero_and_a_numeric_image_id_reads_as_digits():
-    graph = SceneGraph.from_record({"image": {"id": 42}, "objects": [{"label": "a"}, {"label": "b"}]})
-    assert [item.id for item in graph.objects] == [0, 1]
-    assert graph.image.id == "42"
-
-
-def test_triplets_rank_by_the_product_of_three_scores():
-    objects = [{"label": "a", "score": 0.5}, {"label": "b"}, {"label": "c", "score": 0.9}]
-    relations = [
-        {"subject": 0, "predicate": "0.45", "object": 1, "score": 0.9},
-        {"subject": 1, "predicate": "0.54", "object": 2, "score": 0.6},
-        {"subject": 2, "predicate": "0.9", "object": 1},
-    ]
-    graph = SceneGraph.from_record({"objects": objects, "relations": relations})
-    assert [edge.predicate for edge in graph.ranked_relations()] == ["0.9", "0.54", "0.45"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import csv
 import json
 import random
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -139,11 +138,10 @@ def test_dot_escapes_labels(tmp_path):
     assert r'10 -> 11 [label="a\"\\\n&amp;", score="0.5"];' in text
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
-def test_graphviz_draws_labels_as_text(tmp_path):
+def test_graphviz_draws_labels_as_text(tmp_path, program):
     graph = scene((0, "\\E", 1, None), labels=AWKWARD, image="C:\\new\\a.jpg")
     path = write([graph], "dot", tmp_path / "out.dot")
-    svg = subprocess.run(["dot", "-Tsvg", path], capture_output=True, check=True).stdout
+    svg = subprocess.run([program("dot"), "-Tsvg", path], capture_output=True, check=True).stdout
     drawn = {text.text for text in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")}
     assert drawn == {*"\n".join(AWKWARD[:-1]).split("\n"), "bell\\x07", "\\E", "C:\\new\\a.jpg"}
 

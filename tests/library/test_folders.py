@@ -61,7 +61,8 @@ def test_a_folder_is_walked_in_order_without_hidden_files_drawings_or_repeats(ru
 @pytest.mark.parametrize("options", [(), ("--format", "csv")])
 def test_a_file_cut_at_any_byte_is_carried_on_to_the_same_file(run, described, options):
     add_photos("=a.jpg", "b ü\n.jpg", os.fsdecode(b"c\xff.jpg"))
-    run(*DESCRIBE, *options)
+    assert run(*DESCRIBE, *options).status == 0
+    assert len(described) == 3
     whole = Path("out.jsonl").read_bytes()
     line_ends = [place for place, byte in enumerate(whole) if byte == ord("\n")]
     for length in {*range(0, len(whole), 23), 1, 2, *line_ends, len(whole)}:

@@ -70,7 +70,7 @@ def test_an_empty_folder_is_no_model(tmp_path):
 
 
 def test_the_shipped_weights_stay_small():
-    assert sum(file.stat().st_size for file in model_folder.SHIPPED.iterdir()) < 40e6
+    assert 1e6 < sum(file.stat().st_size for file in model_folder.SHIPPED.rglob("*")) < 40e6
 
 
 def test_weights_past_half_precision_are_not_stored(tmp_path):

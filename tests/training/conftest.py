@@ -3,14 +3,10 @@ import random
 from pathlib import Path
 
 import pytest
-from accelerate.state import AcceleratorState
-from toy_world import record
+from PIL import Image
+from toy_world import COLOURS, pictured, record
 
-
-@pytest.fixture(autouse=True)
-def fresh_process():
-    """Accelerate keeps the first run's precision for the life of a process."""
-    AcceleratorState._reset_state(reset_partial_state=True)
+from scenecaps import SceneGraph
 
 
 @pytest.fixture
@@ -23,3 +19,11 @@ def train(run):
         return run("train", "recipe.toml", "--data", ".", "--out", out)
 
     return train_recipe
+
+
+@pytest.fixture
+def coloured(train):
+    """Two equal graphs, whose photos differ in colour."""
+    for colour in COLOURS:
+        Image.new("RGB", (64, 64), colour).save(f"{colour}.png")
+    return [SceneGraph.from_record(pictured(colour)) for colour in COLOURS]

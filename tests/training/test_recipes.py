@@ -40,11 +40,19 @@ def test_the_vg150_recipes_run_from_the_h5_file_to_a_report(run, task):
     options = ["--detections", "data/vg150/detections-test.jsonl"] * (task == "sgdet")
     options += ["--task", task, "--top", "100", "--all-predicates", "--photos", "data/vg150/VG_100K"]
     assert run("relate", "test.jsonl", "--model", "model", "--out", "found.jsonl", *options).status == 0
+    if task == "sgcls":
+        # The photos are noise, so the labels are guesses. With the true ones back, the rest must be right.
+        found = list(read_records("found.jsonl"))
+        for graph, truth in zip(found, read_records("test.jsonl"), strict=True):
+            for item, true in zip(graph.objects, truth.objects, strict=True):
+                assert item.label in LABELS and 0 < item.score < 1
+                item.label = item.category = true.label
+        Path("found.jsonl").write_text("\n".join(map(SceneGraph.to_json, found)))
     files = ["--truth", "test.jsonl", "--predicted", "found.jsonl", "--train", "train.jsonl"]
     report = json.loads(run("evaluate", "relations", *files, "--json").out)
     assert report["protocol"]["task"] == task
     # An image has at most 20 pairs of 4 predicates, so with the right labels the top 100 hold every triplet.
-    assert report["ng-R@100"] == 100 or task == "sgcls"
+    assert report["ng-R@100"] == 100
 
 
 def test_the_paper_form_changes_none_of_the_papers_defaults():

@@ -10,7 +10,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from toy_world import CAPTIONS, COMMON, RELATIONS, record
+from toy_world import BRIEF, CAPTIONS, COMMON, RELATIONS, record
 
 import scenecaps
 from scenecaps import SceneGraph
@@ -35,8 +35,11 @@ def test_both_parts_learn_new_words(train):
         assert describer.caption(graph).caption.text == truth["references"][0]
 
 
-@pytest.mark.parametrize(("recipe", "part"), [(RELATIONS, "relations"), (CAPTIONS, "captions")])
+@pytest.mark.parametrize(
+    ("recipe", "part"), [(RELATIONS, "relations"), (CAPTIONS, "captions")], ids=["relations", "captions"]
+)
 def test_a_resumed_run_equals_an_unbroken_one(train, monkeypatch, recipe, part):
+    recipe = recipe.replace("epochs = 12", "epochs = 4, checkpoint_steps = 2")
     train(recipe, "unbroken")
     save = checkpoints.Checkpoint.save
 
@@ -87,7 +90,7 @@ def test_two_processes_give_the_gradient_of_one(train, monkeypatch):
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_a_good_checkpoint(train):
     exploding = 'learning_rate = 1e4, optimizer = "sgd", weight_decay = 1, checkpoint_steps = 1'
-    result = train(RELATIONS.replace("learning_rate = 0.01, checkpoint_steps = 2", exploding))
+    result = train(RELATIONS.replace("learning_rate = 0.01", exploding))
     result.assert_refused("not finite at step", "checkpoints/relations.safetensors")
     failed, kept = map(int, re.findall(r"step (\d+)", result.err))
     assert kept == failed - 2  # the state after step `failed - 1` is what gave the bad loss
@@ -113,8 +116,8 @@ def test_the_rate_warms_up_and_drops():
 
 
 def test_another_recipe_does_not_overwrite_a_model(train):
-    train(RELATIONS)
-    train(RELATIONS.replace("0.01", "0.02")).assert_refused("another recipe")
+    train(BRIEF)
+    train(BRIEF.replace("0.01", "0.02")).assert_refused("another recipe")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -13,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 import scenecaps
 from scenecaps import read_records
 from scenecaps.example import EXAMPLE
+from scenecaps.pipeline import Describer
 
 expect.set_options(timeout=30_000)
 OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
@@ -44,8 +46,15 @@ def visit(browser, serve):
     assert errors == []
 
 
+@pytest.fixture(scope="module")
+def describe_once(describer):
+    return cache(describer.describe)
+
+
 @pytest.fixture
-def page(visit):
+def page(visit, describer, describe_once, monkeypatch):
+    """With the example open, whose record is computed for the first test alone."""
+    monkeypatch.setattr(Describer, "describe", lambda _, photo: describe_once(photo).model_copy(deep=True))
     page = visit()
     page.get_by_role("button", name="Try the example").click()
     expect(page.locator("#caption")).to_contain_text("cup")
@@ -97,6 +106,7 @@ def test_an_edit_by_keyboard_rewrites_the_caption_and_can_be_undone(page):
 def test_the_slider_leaves_out_guesses_but_not_a_persons_edits(page):
     node(page, "cup").click()
     type_into(page.get_by_label("Label", exact=True), "bowl")
+    expect(page.locator(".edge")).not_to_have_count(0)
     page.get_by_role("slider").fill("1")
     expect(page.locator(".edge")).to_have_count(0)
     expect(page.locator("#caption")).to_contain_text("bowl")

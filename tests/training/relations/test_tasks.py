@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from PIL import Image, ImageDraw
-from toy_world import RELATIONS, record
+from toy_world import BRIEF, RELATIONS, record
 
 from scenecaps import SceneGraph, SceneObject, read_records
 from scenecaps.evaluation.metrics.triplets import triplet_types
@@ -64,6 +64,7 @@ def test_sgcls_learns_labels_from_the_photo(train, run):
         "test.jsonl",
         [one | {"objects": [item | {"label": "x"} for item in one["objects"]]} for one in unseen],
     )
+    Path("found.jsonl").unlink()
     recall(run, "--task", "sgcls")
     assert [graph.objects for graph in read_records("found.jsonl")] == first
 
@@ -113,7 +114,8 @@ def test_the_baselines_train(train, run, head):
 
 def test_the_protocol_goes_from_the_recipe_to_the_report(train, run):
     switches = "protocol = {overlap = true, frequency_bias = true, validation_set = false}"
-    assert "Validation" not in train(f"{switches}\ndata.validation_share = 0.5\n{RELATIONS}").err
+    result = train(f"{switches}\ndata.validation_share = 0.5\n{BRIEF}")
+    assert (result.status, "Validation" in result.err) == (0, False)
     touching, apart = named(2, 1)
     apart["objects"][0]["box"] = [0, 0, 5, 5]
     write("test.jsonl", [touching, apart])
@@ -123,7 +125,7 @@ def test_the_protocol_goes_from_the_recipe_to_the_report(train, run):
 
 
 def test_a_model_without_a_classifier_says_so(train, run):
-    train(RELATIONS)
+    train(BRIEF)
     write("test.jsonl", [{"objects": [{"box": [0, 0, 5, 5]}]}])
     run("relate", "test.jsonl", "--model", "model").assert_refused("test.jsonl", "sgcls")
 
