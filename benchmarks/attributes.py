@@ -8,7 +8,7 @@ from collections import Counter
 import torch
 import typer
 
-from benchmarks.scoring import Data, Model
+from benchmarks.scoring import Data, Limit, Model
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.files import read_json
 from scenecaps.language.lexicon import lexicon
@@ -34,11 +34,11 @@ def graph_of(entry: dict) -> SceneGraph:
     return SceneGraph(image={"width": entry["width"], "height": entry["height"]}, objects=objects)
 
 
-def main(data: Data, model: Model = None) -> None:
+def main(data: Data, limit: Limit = None, model: Model = None) -> None:
     predictor = AttributePredictor.load(model, CPU)
     known, threshold = predictor.settings.attributes, predictor.settings.output.min_score
     vrd = read_source(Source(format="vrd", path="vrd/annotations_test.json.gz", photos="photos/coco"), data)
-    photos = {sample.graph.image.path: sample.photo for sample in vrd if sample.photo}
+    photos = dict([(sample.graph.image.path, sample.photo) for sample in vrd if sample.photo][:limit])
     features = FeatureCache(predictor.settings.network.visual_encoder, CPU)
     features.fill(list(photos.values()))
     rows = []  # label, true attributes, best attribute, its score

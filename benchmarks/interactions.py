@@ -3,7 +3,7 @@
 import typer
 
 from benchmarks.detected import CPU, detected, proposed
-from benchmarks.scoring import Data, Ids, Model, listed, photo_of, print_scores
+from benchmarks.scoring import Data, Ids, Limit, Model, listed, photo_of, print_scores
 from scenecaps.evaluation.metrics.role_ap import RoleScores
 from scenecaps.formats.vcoco import read_vcoco
 from scenecaps.models.graph_models import GraphModels
@@ -11,9 +11,11 @@ from scenecaps.perception.quality import QUALITIES
 from scenecaps.training.cache import FeatureCache, with_predictions
 
 
-def main(data: Data, photos: Ids = "photos/test_interactions.txt", model: Model = None) -> None:
+def main(
+    data: Data, photos: Ids = "photos/test_interactions.txt", limit: Limit = None, model: Model = None
+) -> None:
     graphs = read_vcoco(data / "vcoco/test_annotations.json.gz", data / "coco/boxes.jsonl.gz")
-    truth = listed(graphs, data / photos)
+    truth = listed(graphs, data / photos, limit)
     files, true = [photo_of(data, key) for key in truth], list(truth.values())
     models = GraphModels.load(model, CPU, ["interactions"])
     features = FeatureCache(models.interactions.settings.network.visual_encoder, CPU)

@@ -8,18 +8,29 @@ from rich.progress import track
 
 import scenecaps
 from benchmarks.faithfulness import Shares, followed_edits, stutters
-from benchmarks.scoring import Data, Ids, Model, Out, caption_scores, photo_of, print_scores, true_captions
+from benchmarks.scoring import (
+    Data,
+    Ids,
+    Limit,
+    Model,
+    Out,
+    caption_scores,
+    photo_of,
+    print_scores,
+    true_captions,
+)
 from scenecaps.formats.records import write_records
 
 
 def main(
     data: Data,
     photos: Ids = "photos/val.txt",
+    limit: Limit = None,
     model: Model = None,
     out: Out = None,
     neutral: Annotated[bool, typer.Option("--neutral")] = False,
 ) -> None:
-    truth, describer = true_captions(data, photos), scenecaps.load(model, neutral=neutral)
+    truth, describer = true_captions(data, photos, limit), scenecaps.load(model, neutral=neutral)
     described = describer.describe_all(photo_of(data, key) for key in truth)
     graphs = dict(zip(truth, track(described, "Describing", len(truth)), strict=True))
     if out:

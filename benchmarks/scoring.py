@@ -17,18 +17,19 @@ from scenecaps.language.finder import coco_nouns
 
 Data = Annotated[Path, typer.Option(help="The data folder.")]
 Ids = Annotated[str, typer.Option(help="A list of COCO ids in the data folder.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="Take only the first images.")]
 Model = Annotated[Path | None, typer.Option(help="A model folder; the default is the shipped model.")]
 Out = Annotated[Path | None, typer.Option(help="Keep the records in this file.")]
 
 
-def listed(graphs: Iterable[SceneGraph], ids: Path) -> dict[str, SceneGraph]:
+def listed(graphs: Iterable[SceneGraph], ids: Path, limit: int | None = None) -> dict[str, SceneGraph]:
     """The graphs of a list of ids, in its order."""
     by_id = {graph.image.id: graph for graph in graphs}
-    return {key: by_id[key] for key in (str(int(line)) for line in read_lines(ids))}
+    return {key: by_id[key] for key in (str(int(line)) for line in read_lines(ids)[:limit])}
 
 
-def true_captions(data: Path, ids: str) -> dict[str, SceneGraph]:
-    return listed(read_coco_lines(data / "coco/captions.jsonl.gz"), data / ids)
+def true_captions(data: Path, ids: str, limit: int | None = None) -> dict[str, SceneGraph]:
+    return listed(read_coco_lines(data / "coco/captions.jsonl.gz"), data / ids, limit)
 
 
 def photo_of(data: Path, image_id: str) -> Path:

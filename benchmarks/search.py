@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from itertools import cycle, groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import numpy as np
 import typer
 from numpy.typing import NDArray
 
 import scenecaps
-from benchmarks.scoring import Data, Ids, Model, listed, photo_of
+from benchmarks.scoring import Data, Ids, Limit, Model, listed, photo_of
 from scenecaps.core.graph import SceneGraph, confidence
 from scenecaps.formats.records import write_records
 from scenecaps.formats.vcoco import read_vcoco
@@ -23,7 +24,6 @@ from scenecaps.language.lexicon import lexicon
 from scenecaps.library.search.library import Library
 
 MIN_PHOTOS = 3  # that answer a query
-LARGE = 100_000
 TIMED = (
     "person riding horse",
     "man on a pony",
@@ -74,9 +74,15 @@ def _with_interval(values: NDArray[np.float64]) -> str:
     return "{:.1f} [{:.1f}, {:.1f}]".format(values.mean(), *np.percentile(means, [2.5, 97.5]))
 
 
-def main(data: Data, photos: Ids = "photos/test_interactions.txt", model: Model = None) -> None:
+def main(
+    data: Data,
+    photos: Ids = "photos/test_interactions.txt",
+    limit: Limit = None,
+    large: Annotated[int, typer.Option(min=1, help="Records in the library that is timed.")] = 100_000,
+    model: Model = None,
+) -> None:
     everything = read_vcoco(data / "vcoco/test_annotations.json.gz", data / "coco/boxes.jsonl.gz")
-    truth = listed(everything, data / photos)
+    truth = listed(everything, data / photos, limit)
     graphs = list(scenecaps.load(model).describe_all(photo_of(data, key) for key in truth))
     answers: dict[tuple[str, str], set[int]] = defaultdict(set)
     for number, graph in enumerate(truth.values()):
@@ -98,7 +104,7 @@ def main(data: Data, photos: Ids = "photos/test_interactions.txt", model: Model 
     for name, values in precisions.items():
         print(f"  {name}: mAP {_with_interval(np.array(values))}")
 
-    library = library_of(graphs, LARGE)
+    library = library_of(graphs, large)
     for text in TIMED:
         times = []
         for _ in range(3):

@@ -1,5 +1,6 @@
 """python benchmarks/text_graphs.py FACTUAL_CSV: how many of FACTUAL's tuples the caption parser finds."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -49,8 +50,12 @@ class TupleScores(Resampled):
         return {kind: 200 * right / (true + found) for kind, (right, true, found) in totals.items()}
 
 
-def main(file: Path, show: Annotated[int, typer.Option(help="Print this many wrong parses.")] = 0) -> None:
-    truth = list(read_factual(file))
+def main(
+    file: Path,
+    show: Annotated[int, typer.Option(help="Print this many wrong parses.")] = 0,
+    limit: Annotated[int | None, typer.Option(min=1, help="Take only the first captions.")] = None,
+) -> None:
+    truth = list(islice(read_factual(file), limit))
     parsed = parse_captions((graph.references[0] for graph in truth), lemmas=True)
     pairs = list(zip(map(tuples, truth), map(tuples, parsed), strict=True))
     wrong = [(graph, *pair) for graph, pair in zip(truth, pairs, strict=True) if pair[0] != pair[1]]

@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from benchmarks.detected import CPU
-from benchmarks.scoring import Data, Model, print_scores
+from benchmarks.scoring import Data, Limit, Model, print_scores
 from scenecaps.evaluation.metrics.triplets import triplet_types
 from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.training.cache import FeatureCache
@@ -14,9 +14,11 @@ from scenecaps.training.recipe import read_recipe
 from scenecaps.training.relations.validation import benchmark_graphs, measure_recall
 
 
-def main(data: Data, model: Model = None, recipe: Path = Path("recipes/relations.toml")) -> None:
+def main(
+    data: Data, limit: Limit = None, model: Model = None, recipe: Path = Path("recipes/relations.toml")
+) -> None:
     train, held_out = read_data(read_recipe(recipe).data, data)
-    held_out = [sample for sample in held_out if sample.graph.relations]
+    held_out = [sample for sample in held_out if sample.graph.relations][:limit]
     seen, asked = (
         {kind for sample in part for kind in triplet_types(sample.graph)} for part in (train, held_out)
     )

@@ -4,10 +4,11 @@ The shipped ranges come from 20 full-size COCO training photos.
 """
 
 import os
-import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
+import typer
 
 from scenecaps.formats.common.files import write_json
 from scenecaps.perception import hub
@@ -31,7 +32,7 @@ def best_range(values: np.ndarray) -> list[float]:
     return [float(f"{limit:.5g}") for limit in min(candidates, key=error)]
 
 
-def main(photos: list[str]) -> None:
+def main(photos: list[Path], out: Path = RANGES) -> None:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
@@ -44,8 +45,9 @@ def main(photos: list[str]) -> None:
         pixels = np.asarray(photo.resize(QUALITIES["balanced"].detector_size(photo.size)))[None]
         tensors = session.run(names, {"pixels": pixels})
         samples.append([rng.choice(tensor.ravel(), VALUES_A_PHOTO) for tensor in tensors])
-    write_json([best_range(np.concatenate(values)) for values in zip(*samples, strict=True)], RANGES)
+    write_json([best_range(np.concatenate(values)) for values in zip(*samples, strict=True)], out)
+    print(f"Wrote {len(names)} ranges to {out}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    typer.run(main)

@@ -131,5 +131,6 @@ def _scaled(case: Case, factor: float) -> Scene:
 
 def _relabelled(case: Case, rank: float, vectors: Tensor) -> Scene:
     labels = case.scene.label_vectors.clone()
-    labels[case.pair[1]] = vectors[(vectors @ labels[case.pair[1]]).argsort(descending=True)[int(rank)]]
+    by_likeness = (vectors @ labels[case.pair[1]]).argsort(descending=True)
+    labels[case.pair[1]] = vectors[by_likeness[min(int(rank), len(vectors) - 1)]]
     return replace(case.scene, label_vectors=labels)

@@ -36,7 +36,8 @@ def variant_of(dataset: str, name: str) -> Variant:
 
 
 def results(out: Path, variant: Variant) -> list[dict[str, Any]]:
-    return [json.loads(result_file(out, variant, seed).read_text()) for seed in variant.seeds]
+    files = (result_file(out, variant, seed) for seed in variant.seeds)
+    return [json.loads(file.read_text()) for file in files if file.exists()]
 
 
 def tables(out: Path) -> str:

@@ -5,6 +5,7 @@ import json
 import time
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,9 @@ def result_file(out: Path, variant: Variant, seed: int) -> Path:
     return out / variant.key / f"seed-{seed}" / "result.json"
 
 
-def run_once(variant: Variant, seed: int, data: Path, out: Path) -> None:
+def run_once(variant: Variant, seed: int, data: Path, out: Path, epochs: int | None) -> None:
+    if epochs:
+        variant = replace(variant, changes=variant.changes | {"training.epochs": epochs})
     if not result_file(out, variant, seed).exists():
         torch.set_num_threads(1)  # these networks are small, so a process a core is faster than threads
         start = time.process_time()

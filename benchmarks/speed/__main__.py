@@ -9,7 +9,7 @@ from typing import Annotated
 import torch
 import typer
 
-from benchmarks.scoring import Data, Ids, Model, caption_scores, photo_of, true_captions
+from benchmarks.scoring import Data, Ids, Limit, Model, caption_scores, photo_of, true_captions
 from benchmarks.speed.box_ap import box_ap
 from benchmarks.speed.commands import command_figures
 from benchmarks.speed.rows import PEER, measure
@@ -22,13 +22,15 @@ STAGES = ("decoding", "detector", "features", "graph", "caption")
 def main(
     data: Data,
     photos: Ids = "photos/val.txt",
-    limit: Annotated[int | None, typer.Option(help="Take only the first photos of the list.")] = None,
+    limit: Limit = None,
     rows: Annotated[str, typer.Option(help="Qualities, and `peer`.")] = ",".join(["peer", *QUALITIES]),
     library: Annotated[int, typer.Option(help="Photos in the folder run; 0 skips the commands.")] = 3000,
+    graphs: Annotated[int, typer.Option(min=2, help="Graphs in the run of `caption`.")] = 4000,
+    runs: Annotated[int, typer.Option(min=1, help="Start-up times are the median of so many.")] = 3,
     device: str = "cpu",
     model: Model = None,
 ) -> None:
-    truth = dict(list(true_captions(data, photos).items())[:limit])
+    truth = true_captions(data, photos, limit)
     files = [photo_of(data, key) for key in truth]
     print(f"{photos}, {len(files)} photos; {_hardware(device)}\n")
     print(f"| | s a photo | times the peer's speed | box AP | CIDEr | peak MB | % {', '.join(STAGES)} |")
@@ -49,7 +51,7 @@ def main(
         ]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     options = ["--device", device, *(["--model", model] if model else [])]
-    for line in command_figures(files, library, options) if library else ():
+    for line in command_figures(files, library, graphs, runs, options) if library else ():
         print(line, flush=True)
 
 

@@ -12,10 +12,9 @@ from tempfile import TemporaryDirectory
 import psutil
 
 COMMAND = [sys.executable, "-m", "scenecaps"]
-GRAPHS = 4000
 
 
-def seconds_of(*arguments: object, runs: int = 3) -> float:
+def seconds_of(*arguments: object, runs: int) -> float:
     """The median."""
     times = []
     for _ in range(runs):
@@ -25,9 +24,11 @@ def seconds_of(*arguments: object, runs: int = 3) -> float:
     return sorted(times)[runs // 2]
 
 
-def command_figures(photos: Sequence[Path], library: int, options: Sequence[object]) -> Iterator[str]:
-    yield f"--help: {seconds_of('--help'):.2f} s"
-    yield f"first caption: {seconds_of('describe', '--example', *options):.1f} s, start to exit"
+def command_figures(
+    photos: Sequence[Path], library: int, graphs: int, runs: int, options: Sequence[object]
+) -> Iterator[str]:
+    yield f"--help: {seconds_of('--help', runs=runs):.2f} s"
+    yield f"first caption: {seconds_of('describe', '--example', *options, runs=runs):.1f} s, start to exit"
     with TemporaryDirectory() as name:
         folder, records = Path(name), Path(name, "records.jsonl")
         for number, photo in enumerate(islice(cycle(photos), library)):
@@ -35,10 +36,10 @@ def command_figures(photos: Sequence[Path], library: int, options: Sequence[obje
         yield from _library(folder, records, library, options)
         lines = records.read_text(encoding="utf-8").splitlines(keepends=True)
         times = []
-        for count in (1, GRAPHS):
+        for count in (1, graphs):
             records.write_text("".join(islice(cycle(lines), count)), encoding="utf-8")
             times.append(seconds_of("caption", records, "--json", *options, runs=1))
-    yield f"caption: {GRAPHS / (times[1] - times[0]):.0f} graphs a second, after {times[0]:.1f} s to start"
+    yield f"caption: {graphs / (times[1] - times[0]):.0f} graphs a second, after {times[0]:.1f} s to start"
 
 
 def _library(folder: Path, records: Path, photos: int, options: Sequence[object]) -> Iterator[str]:

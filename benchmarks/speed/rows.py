@@ -59,11 +59,13 @@ def _scenecaps(quality: str, photos: Sequence[Path], device: str, model: Path | 
     list(describer.describe_all(photos[: 1 if device == "cpu" else 64]))
     everything, detect = {}, detector.Detr.detect
 
-    def detect_and_keep(self: Any, opened: Sequence[Any]) -> list[list[Any]]:
+    def detect_and_keep(
+        self: Any, opened: Sequence[Any], min_score: float = detector.MIN_SCORE
+    ) -> list[list[Any]]:
         found = detect(self, opened, min_score=0.0)
         for photo, objects in zip(opened, found, strict=True):
             everything[photo.image.info["path"]] = [(one.category, one.score, one.box) for one in objects]
-        return [[one for one in objects if one.score > detector.MIN_SCORE] for objects in found]
+        return [[one for one in objects if one.score > min_score] for objects in found]
 
     def open_and_name(path: Path, short_side: int) -> Any:
         photo = open_photo(path, short_side)

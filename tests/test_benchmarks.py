@@ -1,0 +1,153 @@
+"""Every benchmark, and every script in recipes/, at a tiny size."""
+
+import json
+import re
+import runpy
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+import torch
+from small_data import write_small_data
+
+from scenecaps.example import EXAMPLE
+from scenecaps.perception.export import RANGES
+
+REPOSITORY = Path(__file__).parents[1]
+ABOVE_0 = r" *[1-9]\d*\.\d+"
+
+
+class Run(NamedTuple):
+    """A command after `python -m`. DATA is the small data folder, OUT an empty one, and EXAMPLE the photo."""
+
+    command: str
+    prints: list[str]  # patterns
+    writes: tuple[str, ...] = ()  # files in OUT
+    needs: tuple[str, ...] = ()  # fixtures
+
+    @property
+    def module(self):
+        return self.command.split()[0]
+
+
+RUNS = [
+    Run(
+        "benchmarks.attributes --data DATA --limit 3",
+        ["3 photos", "All objects, 6:", r"always 'white': 100\.0 %"],
+    ),
+    Run(
+        "benchmarks.capsgg --data DATA --out OUT --jobs 1 --seeds 1 --epochs 1",
+        ["vrd/capsgg, seed 0", "vcoco/subset-detected, seed 0"],
+        writes=("tables.md", "scores.png", "equivariance.png"),
+    ),
+    Run(
+        "benchmarks.evaluate_speed --images 20",
+        [rf"scenecaps .*( R@50{ABOVE_0} ).*\nsgbench .*\1"],
+        needs=("sgbench",),
+    ),
+    Run(
+        "benchmarks.interactions --data DATA --limit 3",
+        ["All scored actions: 3 images", f"role-AP-1{ABOVE_0}", f"edge-F1{ABOVE_0}"],
+    ),
+    Run(
+        "benchmarks.photo_to_caption --data DATA --limit 2 --out OUT/records.jsonl",
+        ["val.txt: 2 images", f"BLEU-1{ABOVE_0}", f"objects,{ABOVE_0} % get"],
+        writes=("records.jsonl",),
+    ),
+    Run(
+        "benchmarks.relation_sheets DATA/records.jsonl --count 1 --out OUT",
+        [r"0\t\d+\tperson holding tennis racket\t"],
+        writes=("000.png",),
+    ),
+    Run(
+        "benchmarks.reliability --data DATA --limit 3 --min-in-a-bin 1 --out OUT/plot.png",
+        [rf"(?m)^{kind} \d\.\d\d: \d\.\d\d of \d" for kind in ("relations", "interactions", "setting")],
+        writes=("plot.png",),
+        needs=("caption_parser",),
+    ),
+    Run(
+        "benchmarks.search --data DATA --limit 4 --large 50",
+        ["1 queries on 4 photos", r"graphs: mAP 100\.0", "50 records load", "red bus at night: "],
+    ),
+    Run(
+        "benchmarks.server --data DATA --seconds 1 --clients 2 --warm-up 1",
+        [r"statuses: \{200: \d+\}", r"\n[1-9]\d* captions after an edit"],
+    ),
+    Run(
+        "benchmarks.speed --data DATA --limit 1 --rows peer,fast --library 1 --graphs 20 --runs 1",
+        [
+            *(
+                rf"\| {row} \| [\d.]+ \| [\d.]+ \|{ABOVE_0} \|" for row in ("stock pipeline", "fast")
+            ),  # box AP
+            "folder, 1 photos",
+            "graphs a second",
+        ],
+    ),
+    Run(
+        "benchmarks.text_graphs DATA/factual/dev.csv.gz --limit 20",
+        ["20 captions", f"F1 of objects:{ABOVE_0}", f"F1 of relations:{ABOVE_0}"],
+        needs=("caption_parser",),
+    ),
+    Run(
+        "benchmarks.zero_shot --data DATA --recipe DATA/relations.toml --limit 4",
+        ["2 unseen triplet types", "PredCls: 4 images", f" R@50{ABOVE_0}"],
+    ),
+    Run(
+        "recipes.cider_frequencies DATA --limit 50 --out OUT/frequencies.json.gz",
+        [r"Wrote [1-9][\d,]+ n-grams of 50 images"],
+        writes=("frequencies.json.gz",),
+    ),
+    Run(
+        "recipes.detector_ranges EXAMPLE --out OUT/ranges.json",
+        [f"Wrote {len(json.loads(RANGES.read_text()))} ranges"],
+        writes=("ranges.json",),
+    ),
+]
+WITHOUT_A_RUN = {"benchmarks.detector_noise", "benchmarks.objects_to_caption", "benchmarks.sg2caps"}
+
+
+@pytest.fixture(scope="session")
+def small_data(data_folder, tmp_path_factory):
+    return write_small_data(data_folder, tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture
+def same_threads():
+    threads = torch.get_num_threads()
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.mark.filterwarnings("ignore")  # the ONNX exporter has many
+@pytest.mark.usefixtures("same_threads")
+@pytest.mark.parametrize("row", RUNS, ids=lambda row: row.module)
+def test_a_tiny_run(row, request, tmp_path, monkeypatch, capsys):
+    """In this process, since importing PyTorch takes longer than most of the runs."""
+    for name in row.needs:
+        request.getfixturevalue(name)
+    places = {"OUT": tmp_path, "EXAMPLE": EXAMPLE}
+    if "DATA" in row.command:
+        places["DATA"] = request.getfixturevalue("small_data")
+    words = [re.sub("|".join(places), lambda name: str(places[name[0]]), one) for one in row.command.split()]
+    monkeypatch.chdir(REPOSITORY)
+    monkeypatch.setattr(sys, "argv", words)
+    with pytest.raises(SystemExit) as stop:
+        runpy.run_module(row.module, run_name="__main__")
+    printed = capsys.readouterr()
+    assert stop.value.code == 0, printed.err
+    print(printed.out)
+    for pattern in row.prints:
+        assert re.search(pattern, printed.out), pattern
+    for name in row.writes:
+        assert (tmp_path / name).stat().st_size
+
+
+def test_every_script_has_a_run():
+    files = [*REPOSITORY.glob("benchmarks/**/*.py"), *REPOSITORY.glob("recipes/*.py")]
+    scripts = {
+        ".".join(file.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__main__")
+        for file in files
+        if '__name__ == "__main__"' in file.read_text(encoding="utf-8")
+    }
+    assert scripts - WITHOUT_A_RUN == {row.module for row in RUNS}
