@@ -6,15 +6,15 @@ from collections import Counter
 import typer
 
 from benchmarks.detected import detected
-from benchmarks.scoring import Data, Ids, photo_of, true_captions
+from benchmarks.scoring import Data, Ids, Limit, photo_of, true_captions
 from scenecaps.core import boxes
 
 AREAS = [0.002, 0.005, 0.015, 0.05, 0.2]
 SAME_IOU = 0.3  # a loose box gives the captioner the same node
 
 
-def main(data: Data, photos: Ids = "photos/val.txt") -> None:
-    truth = true_captions(data, photos)
+def main(data: Data, photos: Ids = "photos/val.txt", limit: Limit = None) -> None:
+    truth = true_captions(data, photos, limit)
     present, found, false = Counter(), Counter(), Counter()
     for true, graph in zip(truth.values(), detected([photo_of(data, key) for key in truth]), strict=True):
         unclaimed = list(graph.objects)
@@ -30,7 +30,7 @@ def main(data: Data, photos: Ids = "photos/val.txt") -> None:
             unclaimed = [one for one in unclaimed if one not in same[:1]]
         false.update(any(item.label == one.label for item in true.objects) for one in unclaimed)
     print(f"areas = {AREAS}")
-    print(f"found = {[round(found[size] / present[size], 2) for size in range(len(AREAS) + 1)]}")
+    print(f"found = {[round(found[size] / max(present[size], 1), 2) for size in range(len(AREAS) + 1)]}")
     print(f"false_share = {false[False] / found.total():.2f}")
     print(f"extra_share = {false[True] / found.total():.2f}")
 

@@ -1,33 +1,57 @@
-"""Whether captions stutter, and whether they follow edits of their graphs."""
+"""python -m benchmarks.faithfulness RECORDS --data DATA: whether captions say their graphs and follow edits.
+
+RECORDS are those that `python -m benchmarks.photo_to_caption --out` keeps.
+"""
 
 import random
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+import torch
+import typer
 from numpy.typing import NDArray
 
-from scenecaps.core.graph import Relation, SceneGraph, Tag
+from benchmarks.scoring import Data, Model, Out, print_scores
+from benchmarks.typed_graphs import EVERYDAY, RARE, Words, typed_graph
+from scenecaps.core.graph import SceneGraph, Tag, Told
+from scenecaps.evaluation.metrics.faithfulness import judge
 from scenecaps.evaluation.metrics.resampling import Resampled
-from scenecaps.language.finder import coco_nouns
+from scenecaps.formats.coco_lines import read_coco_lines
+from scenecaps.formats.factual import read_factual
+from scenecaps.formats.records import read_records, write_records
 from scenecaps.language.inflection import words_of
-from scenecaps.language.lexicon import lexicon
-from scenecaps.models.captions.vocabulary import DANGLING, synonym_groups
-from scenecaps.pipeline import Describer
+from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.captions.constraint import Constraint, State
 
-COLOURS = ("black", "blue", "brown", "gray", "green", "orange", "pink", "purple", "red", "white", "yellow")
-PLACES = ("on", "in", "under", "above", "behind", "in front of", "next to")
-DEEDS = ("riding", "feeding", "holding", "carrying", "pulling", "looking at", "sitting on", "playing with")
-NEW_LABELS = ("aardvark", "harpsichord", "kayak", "lawn mower", "wheelbarrow", "samovar", "tuk-tuk", "llama")
+Outcomes = dict[str, list[bool]]
+Write = Callable[[Sequence[SceneGraph]], list[SceneGraph]]
+LABELS = (
+    "beagle",
+    "tortoise",
+    "harp",
+    "ladder",
+    "monk",
+    "wheelbarrow",
+    "kayak",
+    "llama",
+    "toaster",
+    "samovar",
+)
+PREDICATES = ("washing", "chasing", "feeding", "painting", "pulling", "behind", "under", "serenading")
+PLACES = ("farm", "library", "wedding", "desert", "garage")
 
 
 class Shares(Resampled):
-    """From each image's yes-or-no outcomes, by name."""
+    """From each graph's yes-or-no outcomes, by name."""
 
     def __init__(self, outcomes: Sequence[Mapping[str, Sequence[bool]]]) -> None:
         self.images = len(outcomes)
         self._counts = {
-            name: np.array([(sum(one[name]), len(one[name])) for one in outcomes]).T for name in outcomes[0]
+            name: np.array([(sum(one.get(name, ())), len(one.get(name, ()))) for one in outcomes]).T
+            for name in dict.fromkeys(name for one in outcomes for name in one)
         }
 
     def _scores(self, times: NDArray[np.float64]) -> dict[str, float]:
@@ -37,63 +61,125 @@ class Shares(Resampled):
         }
 
 
-def stutters(caption: str) -> bool:
-    """Whether two "a …" phrases end in the same noun. A phrase ends before a function word or a verb."""
-    heads: list[str] = []
-    inside = False
-    for word in words_of(caption):
-        if word in ("a", "an"):
-            heads.append("")
-            inside = True
-        elif inside and heads[-1] and word != "building" and (word in DANGLING or word.endswith("ing")):
-            inside = False
-        elif inside:
-            heads[-1] = word
-    return max(Counter(heads).values(), default=0) > 1
+class Unconstrained(Constraint):
+    def allowed(self, state: State) -> list[int]:
+        return list(range(len(self.steps)))
 
 
-def followed_edits(describer: Describer, graph: SceneGraph) -> dict[str, list[bool]]:
-    """Change one thing that the caption names to a random other, and see whether the new caption has that."""
-    rng, text = random.Random(graph.caption.text), graph.caption.text
-    named = {mention.object for mention in graph.caption.mentions}
-    renamed = rng.choice(sorted(named)) if named else None
-    classes = sorted(
-        set(coco_nouns().kinds.values()) - {lexicon().category(item.label) for item in graph.objects}
+def writer(model: Path | None, constraint: type[Constraint] = Constraint, detail: str = "brief") -> Write:
+    captioner = Captioner.load(model, torch.device("cpu"))
+    captioner.writer.constraint_type = constraint
+
+    def write(graphs: Sequence[SceneGraph]) -> list[SceneGraph]:
+        captions = zip(graphs, captioner.captions(graphs, detail=detail), strict=True)
+        return [graph.model_copy(update={"caption": caption}) for graph, caption in captions]
+
+    return write
+
+
+def verdicts(graph: SceneGraph) -> Outcomes:
+    verdict = judge(graph)
+    faults = {name.replace("_", " "): [bool(found)] for name, found in verdict._asdict().items()}
+    return {"faithful": [not any(verdict)], **faults, "by rules": [graph.caption.source == "rules"]}
+
+
+def sure_triplet(rng: random.Random) -> SceneGraph:
+    labels = rng.sample(EVERYDAY.agents, 2)
+    objects = [{"label": label, "score": round(rng.uniform(0.9, 1), 2)} for label in labels]
+    edge = {"subject": 0, "predicate": rng.choice(EVERYDAY.deeds), "object": 1, "score": 0.9}
+    return SceneGraph.from_record({"objects": objects, "relations": [edge]})
+
+
+def is_said_whole(graph: SceneGraph) -> bool:
+    """Judged as if a person had typed it all."""
+    typed = graph.model_copy(deep=True)
+    for part in (*typed.objects, *typed.relations):
+        part.score = None
+    return not any(judge(typed))
+
+
+def _alone(graph: SceneGraph, field: str) -> list[Told]:
+    """The told objects or relations that have their words to themselves."""
+    told = graph.caption.told
+    own = [one for one in told if sum(other.start == one.start for other in told) == 1]
+    return [one for one in own if getattr(one, field) is not None and one.attribute is None]
+
+
+def word_edits(graph: SceneGraph, rng: random.Random) -> Iterator[tuple[str, SceneGraph, str, Told]]:
+    """A told label or predicate gets another word, and keeps its score."""
+    for told in rng.sample(objects := _alone(graph, "object"), len(objects[:1])):
+        edited, word = graph.model_copy(deep=True), rng.choice(LABELS)
+        next(item for item in edited.objects if item.id == told.object).label = word
+        yield "label", edited, word, told
+    for told in _alone(graph, "relation"):
+        edited = graph.model_copy(deep=True)
+        edited.relations[told.relation].predicate = word = rng.choice(PREDICATES)
+        yield "predicate", edited, word, told
+
+
+def followed_edits(graph: SceneGraph, write: Write, rng: random.Random, *, only_words: bool) -> Outcomes:
+    outcomes, text = defaultdict(list), graph.caption.text
+    for kind, edited, word, told in word_edits(graph, rng):
+        kept, fresh = (one.caption for one in write([edited, edited.model_copy(update={"caption": None})]))
+        is_by_rules = only_words and fresh.source == "rules"  # which the network alone did not follow
+        outcomes[f"{kind}, caption deleted"].append(word in fresh.text.lower() and not is_by_rules)
+        if not only_words:
+            outcomes[kind].append(word in kept.text.lower())
+            expected = f"{text[: told.start]}{word}{text[told.end :]}"
+            outcomes[f"{kind}, rest the same"].append(_content(kept.text) == _content(expected))
+    if only_words:
+        return outcomes
+    for told in _alone(graph, "relation"):
+        turned, deleted = graph.model_copy(deep=True), graph.model_copy(deep=True)
+        edge = turned.relations[told.relation]
+        edge.subject, edge.object = edge.object, edge.subject
+        del deleted.relations[told.relation]
+        for name, one in zip(("turned round", "deleted"), write([turned, deleted]), strict=True):
+            outcomes[f"relation {name}"].append(one.caption.text != text)
+    word = rng.choice(PLACES)
+    (placed,) = write([graph.model_copy(update={"setting": [*graph.setting, Tag(label=word)]})])
+    return outcomes | {"added setting": [word in placed.caption.text.lower()]}
+
+
+def _content(text: str) -> list[str]:
+    return [word for word in words_of(text) if word not in ("a", "an", "another")]
+
+
+def unseen_words(data: Path) -> Words:
+    graphs = (*read_coco_lines(data / "coco/captions.jsonl.gz"), *read_factual(data / "factual/train.csv.gz"))
+    return RARE.outside(
+        {word for graph in graphs for text in graph.references or () for word in words_of(text)}
     )
-    outcomes: dict[str, list[bool]] = {"label": [], "new label": [], "predicate": [], "colour": []}
-
-    def attempt(kind: str, edited: SceneGraph, words: str) -> None:
-        outcomes[kind].append(_says(describer.caption(edited).caption.text, words))
-
-    for place, item in enumerate(graph.objects):
-        if item.id not in named:
-            continue
-        if item.id == renamed:
-            for kind, labels in (("label", classes), ("new label", NEW_LABELS)):
-                edited, label = graph.model_copy(deep=True), rng.choice(labels)
-                edited.objects[place].label, edited.objects[place].score = label, None
-                attempt(kind, edited, label)
-        for number, tag in enumerate(item.attributes):
-            if tag.label in COLOURS and _says(text, tag.label):
-                edited = graph.model_copy(deep=True)
-                colour = rng.choice([other for other in COLOURS if not _says(text, other)])
-                edited.objects[place].attributes[number] = Tag(label=colour)
-                attempt("colour", edited, colour)
-    labels = {item.id: item.label for item in graph.objects}
-    for place, edge in enumerate(graph.relations):
-        if {edge.subject, edge.object} <= named and _says(text, edge.predicate):
-            others = DEEDS if lexicon().is_person(labels[edge.subject]) else PLACES
-            words = rng.choice([other for other in others if not _says(text, other)])
-            edited = graph.model_copy(deep=True)
-            edited.relations[place] = Relation(subject=edge.subject, predicate=words, object=edge.object)
-            attempt("predicate", edited, words)
-    return outcomes
 
 
-def _says(caption: str, words: str) -> bool:
-    """A label's own synonyms and plurals count, such as "sofa" for a couch."""
-    text = f" {' '.join(words_of(caption))} "
-    if words == "person":
-        return any(noun.kind == words for noun in coco_nouns().find(caption))
-    names = (" ".join(words_of(name)) for name in synonym_groups().get(words, (words,)))
-    return any(f" {form} " in text for name in names for form in (name, *lexicon().plurals(name)))
+def main(
+    records: Path,
+    data: Data,
+    model: Model = None,
+    graphs: Annotated[int, typer.Option(min=1, help="How many of each made-up kind.")] = 1000,
+    seed: int = 0,
+    out: Out = None,
+) -> None:
+    rng, write = random.Random(seed), writer(model)
+    for title, words in (("everyday words", EVERYDAY), ("words that no caption has", unseen_words(data))):
+        typed = write([typed_graph(words, rng) for _ in range(graphs)])
+        print_scores(f"Typed graphs in {title}", Shares(list(map(verdicts, typed))))
+        if out and words is EVERYDAY:
+            write_records(typed, out)
+    triplets = write([sure_triplet(rng) for _ in range(graphs)])
+    print_scores("One sure, scored triplet", Shares([{"said so": [is_said_whole(one)]} for one in triplets]))
+
+    photos = write([graph.model_copy(update={"caption": None}) for graph in read_records(records)])
+    print_scores("Photos", Shares(list(map(verdicts, photos))))
+    in_full = writer(model, detail="full")(photos)
+    print_scores("Photos in full", Shares([{"said whole": [is_said_whole(one)]} for one in in_full]))
+    edits = [followed_edits(graph, write, rng, only_words=False) for graph in photos]
+    print_scores("Edits of photos' records that are followed", Shares(edits))
+    write = writer(model, Unconstrained)
+    alone = write([graph.model_copy(update={"caption": None}) for graph in photos])
+    edits = [followed_edits(graph, write, rng, only_words=True) for graph in alone]
+    print_scores("The same without the constraint", Shares(edits))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -7,7 +7,6 @@ import typer
 from rich.progress import track
 
 import scenecaps
-from benchmarks.faithfulness import Shares, followed_edits, stutters
 from benchmarks.scoring import (
     Data,
     Ids,
@@ -36,11 +35,6 @@ def main(
     if out:
         write_records(graphs.values(), out)
     print_scores(photos, caption_scores(truth, {key: graph.caption.text for key, graph in graphs.items()}))
-    outcomes = [
-        {"stutters": [stutters(graph.caption.text)], **followed_edits(describer, graph)}
-        for graph in track(graphs.values(), "Editing")
-    ]
-    print_scores("Captions that stutter, and edits that are followed", Shares(outcomes))
     several = [graph for graph in graphs.values() if len(graph.objects) > 1]
     related = [len(graph.relations) for graph in several if graph.relations]
     print(f"Of {len(several)} photos with two or more objects, {100 * len(related) / len(several):.1f} % get")

@@ -48,4 +48,4 @@ def print_scores(title: str, scores: Resampled, names: Iterable[str] | None = No
     print(f"{title}: {scores.images:,} images; {platform.machine()} CPU, {torch.get_num_threads()} threads")
     figures, intervals = scores.scores(), scores.intervals()
     for name in names or figures:
-        print("  {:<18}{:5.1f} [{:.1f}, {:.1f}]".format(name, figures[name], *intervals[name]))
+        print("  {:<32}{:5.1f} [{:.1f}, {:.1f}]".format(name, figures[name], *intervals[name]))

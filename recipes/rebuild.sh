@@ -3,7 +3,6 @@
 set -eu
 recipes=$(dirname "$0") data=${1:?name the data folder} out=${2:?name the model folder}
 
-scenecaps train "$recipes/captions-base.toml" --data "$data" --out "$data/captions-base"
 for part in relations interactions attributes captions; do
     scenecaps train "$recipes/$part.toml" --data "$data" --out "$out"
 done

@@ -42,7 +42,7 @@ def pytest_make_collect_report():
 
 @pytest.fixture(scope="session")
 def data_folder():
-    """The public data sets, laid out as docs/training.md says."""
+    """The public data sets, laid out as docs/data.md says."""
     folder = Path(os.environ.get("SCENECAPS_DATA") or REPOSITORY.parent / "shared" / "data")
     if not folder.is_dir():
         pytest.skip("needs the public data sets; set SCENECAPS_DATA to their folder")

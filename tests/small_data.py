@@ -34,7 +34,8 @@ def write_small_data(data, out):
     lists = ["photos/val", "photos/test_captions", "photos/test_interactions", "never_train"]
     for name in (*lists, "coco/karpathy/val", "coco/karpathy/test"):
         (out / f"{name}.txt").write_text("\n".join(pairs))
-    shutil.copyfile(data / "factual/dev.csv.gz", out / "factual/dev.csv.gz")
+    for split in ("train", "dev"):
+        shutil.copyfile(data / "factual/dev.csv.gz", out / f"factual/{split}.csv.gz")
     (out / "relations.toml").write_text(RECIPE)
     graph, person, thing = next(iter(pairs.values()))
     record = {

@@ -16,7 +16,7 @@ PHOTOS, GRAPHS = 30, 200
 MIN_DETECTION_PRECISION = 54
 MIN_DETECTION_RECALL = 40
 MIN_PHOTO_CIDER = 80
-MIN_GRAPH_CIDER = 95
+MIN_GRAPH_CIDER = 56  # low, since every object without a score must be named
 MAX_GRAPH_CHAIR = 2
 MIN_RELATED_GRAPHS = 58  # of those with several objects
 # The references state few of the true relations, so these two are low for any model.

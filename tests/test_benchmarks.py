@@ -42,6 +42,23 @@ RUNS = [
         writes=("tables.md", "scores.png", "equivariance.png"),
     ),
     Run(
+        "benchmarks.caption_parts DATA/records.jsonl --data DATA --peer tests/released/c411caa/model",
+        [
+            "rules: 1 images",
+            "no relations: 1 images",
+            "model: 1 images",
+            r"first row: \+0\.0",
+            "graphs a second",
+        ],
+    ),
+    Run("benchmarks.detector_noise --data DATA --limit 1", [r"found = \[.*1\.0", "false_share = "]),
+    Run(
+        "benchmarks.faithfulness DATA/records.jsonl --data DATA --graphs 5 --out OUT/typed.jsonl",
+        [r"faithful \(5\) *100\.0", r"relation deleted \(1\) *100\.0", "without the constraint"],
+        writes=("typed.jsonl",),
+    ),
+    Run("benchmarks.objects_to_caption --data DATA --limit 3", ["val.txt: 3 images", f"BLEU-1{ABOVE_0}"]),
+    Run(
         "benchmarks.evaluate_speed --images 20",
         [rf"scenecaps .*( R@50{ABOVE_0} ).*\nsgbench .*\1"],
         needs=("sgbench",),
@@ -104,7 +121,6 @@ RUNS = [
         writes=("ranges.json",),
     ),
 ]
-WITHOUT_A_RUN = {"benchmarks.detector_noise", "benchmarks.objects_to_caption", "benchmarks.sg2caps"}
 
 
 @pytest.fixture(scope="session")
@@ -150,4 +166,4 @@ def test_every_script_has_a_run():
         for file in files
         if '__name__ == "__main__"' in file.read_text(encoding="utf-8")
     }
-    assert scripts - WITHOUT_A_RUN == {row.module for row in RUNS}
+    assert scripts == {row.module for row in RUNS}

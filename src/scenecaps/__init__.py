@@ -1,7 +1,7 @@
 """Turn a photo into a scene graph, and write its caption from that graph."""
 
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.perception.quality import QualityName
@@ -38,6 +38,7 @@ def load(
     beam_size: int | None = None,
     quality: QualityName = "balanced",
     neutral: bool = False,
+    detail: Literal["brief", "full"] = "brief",
 ) -> "Describer":
     """Load the models.
 
@@ -48,6 +49,7 @@ def load(
         beam_size: how many captions the search keeps; 1 is greedy search.
         quality: "fast", "balanced", "precise" or "best"; docs/speed.md compares them.
         neutral: keep words for a person's gender and age out of graphs and captions.
+        detail: "brief" for one sentence, or "full" for as many as say the whole graph.
 
     Raises:
         ScenecapsError: a model file is missing, damaged or mismatched, or the device is absent.
@@ -55,5 +57,11 @@ def load(
     from scenecaps.pipeline import Describer  # imports torch, which takes seconds
 
     return Describer(
-        model, device=device, detector=detector, beam_size=beam_size, quality=quality, neutral=neutral
+        model,
+        device=device,
+        detector=detector,
+        beam_size=beam_size,
+        quality=quality,
+        neutral=neutral,
+        detail=detail,
     )

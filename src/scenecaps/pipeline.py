@@ -1,8 +1,9 @@
 """Photo to graph to caption."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
-from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject, without_guesses
+from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, without_guesses
 from scenecaps.models.loaded import Folder, LoadedModels
 from scenecaps.models.relations.settings import Task
 from scenecaps.perception.batches import describe_in_batches
@@ -12,18 +13,23 @@ from scenecaps.perception.photos import Photo, PhotoSource, open_photo, path_of
 class Describer(LoadedModels):
     """The loaded models. `scenecaps.load()` makes one. No method changes the graph that it is given."""
 
-    def describe(self, photo: PhotoSource) -> SceneGraph:
+    def describe(self, photo: PhotoSource, *, detail: Detail | None = None) -> SceneGraph:
         """The graph and caption of a path, a file's bytes, a PIL image or an RGB array."""
-        return self._described([path_of(photo)], [self._open(photo)])[0]
+        return self._described([path_of(photo)], [self._open(photo)], detail)[0]
 
-    def describe_all(self, photos: Iterable[PhotoSource]) -> Iterator[SceneGraph]:
+    def describe_all(
+        self, photos: Iterable[PhotoSource], *, detail: Detail | None = None
+    ) -> Iterator[SceneGraph]:
         """`describe` for any number of photos, in order and faster. A bad photo gives an error record."""
-        return describe_in_batches(photos, self._open, self._described, self._device, self._quality)
+        described = partial(self._described, detail=detail) if detail else self._described
+        return describe_in_batches(photos, self._open, described, self._device, self._quality)
 
     def _open(self, photo: PhotoSource) -> Photo:
         return open_photo(photo, self._short_side)
 
-    def _described(self, paths: Sequence[str | None], photos: Sequence[Photo]) -> list[SceneGraph]:
+    def _described(
+        self, paths: Sequence[str | None], photos: Sequence[Photo], detail: Detail | None = None
+    ) -> list[SceneGraph]:
         graphs = [
             SceneGraph(image=ImageInfo(path=path, width=photo.size[0], height=photo.size[1]), objects=objects)
             for path, photo, objects in zip(paths, photos, self._objects(photos), strict=True)
@@ -33,7 +39,7 @@ class Describer(LoadedModels):
         for graph, photo in zip(graphs, photos, strict=True):
             if not graph.objects and photo.image.getcolors(maxcolors=1):
                 graph.setting = []  # a blank picture looks like the sky
-        return self._captioned(graphs, grids)
+        return self._captioned(graphs, grids, detail)
 
     def relate(
         self,
@@ -41,6 +47,7 @@ class Describer(LoadedModels):
         photo: PhotoSource | None = None,
         *,
         photos: Folder = None,
+        rewrite: bool = False,
         top: int | None = None,
         all_predicates: bool = False,
         all_interactions: bool = False,
@@ -50,7 +57,8 @@ class Describer(LoadedModels):
         """Keep the graph's objects and whatever has no score, and predict the rest afresh.
 
         `photo` defaults to the file that `graph.image.path` names, looked up from the folder `photos`.
-        The other arguments are for benchmarks: see `scenecaps.evaluation.predictions.Switches`.
+        `rewrite` is as for `caption`.
+        The others are for benchmarks: see `scenecaps.evaluation.predictions.Switches`.
         """
         if top is not None or all_predicates or all_interactions or task or detections is not None:
             from scenecaps.evaluation.predictions import Switches, benchmark_record
@@ -61,15 +69,31 @@ class Describer(LoadedModels):
         grids = self._labelled(related, self._photo(related, photo, photos))
         self._models.add_predictions([related], [grids])
         # A caption that the record had must not outlive the graph that it was written from.
-        return self._captioned([related], [grids])[0] if related.caption else related
+        return (
+            self._captioned([related], [grids], related.caption.detail, rewrite)[0]
+            if related.caption
+            else related
+        )
 
-    def caption(self, graph: SceneGraph, *, photos: Folder = None) -> SceneGraph:
+    def caption(
+        self, graph: SceneGraph, *, photos: Folder = None, detail: Detail | None = None, rewrite: bool = False
+    ) -> SceneGraph:
         """The graph with a new caption, written from the graph alone.
 
+        `detail` is "brief" or "full". A caption that a person wrote stays, unless `rewrite`.
         Only a model with the global feature reads the photo too; `photos` is then as for `relate`.
         """
-        return self.caption_all([graph], photos=photos)[0]
+        return self.caption_all([graph], photos=photos, detail=detail, rewrite=rewrite)[0]
 
-    def caption_all(self, graphs: Sequence[SceneGraph], *, photos: Folder = None) -> list[SceneGraph]:
+    def caption_all(
+        self,
+        graphs: Sequence[SceneGraph],
+        *,
+        photos: Folder = None,
+        detail: Detail | None = None,
+        rewrite: bool = False,
+    ) -> list[SceneGraph]:
         """`caption` for a batch, which is faster and gives the same captions."""
-        return self._captioned(graphs, (self._caption_grids(graph, photos) for graph in graphs))
+        return self._captioned(
+            graphs, (self._caption_grids(graph, photos) for graph in graphs), detail, rewrite
+        )

@@ -139,11 +139,15 @@ def test_a_bad_recipe_is_named(train, recipe, cause):
 
 
 def sources_of_the_shipped_models():
-    """Each once, since reading one takes seconds. HICO-DET has no COCO ids."""
+    """Each once, since reading one takes seconds. HICO-DET and FACTUAL have no COCO ids."""
     files = [file for part in PARTS for file in RECIPES.glob(f"{part}*.toml")]
     sources = (source for file in files for source in read_recipe(file).data.train)
     keys = {"path", "format", "split", "instances", "only", "exclude", "share"}
-    distinct = {source.model_dump_json(include=keys) for source in sources if source.format != "hico-det"}
+    distinct = {
+        source.model_dump_json(include=keys)
+        for source in sources
+        if source.format not in ("hico-det", "factual")
+    }
     return list(map(Source.model_validate_json, sorted(distinct)))
 
 

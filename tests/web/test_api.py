@@ -174,3 +174,27 @@ def test_the_command_serves_until_ctrl_c(describer):
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert "<title>scenecaps</title>" in page.text
+
+
+def test_the_detail_and_a_persons_caption(serve):
+    client = serve()
+    record = {"objects": ["dog"], "caption": {"text": "Our Rex.", "source": "person"}}
+
+    def text(query):
+        return client.post(f"/api/caption{query}", json=record).json()["caption"]["text"]
+
+    assert [text(""), text("?rewrite=true"), text("?rewrite=true&detail=full")] == [
+        "Our Rex.",
+        "A dog.",
+        "There is a dog.",
+    ]
+    assert client.post("/api/caption?detail=long", json=record).status_code == 422
+    related = client.post("/api/relate", data={"record": json.dumps(record), "rewrite": "true"}).json()
+    assert related["caption"]["text"].startswith("A dog")
+    described = client.post(
+        "/api/describe", files={"photo": EXAMPLE.read_bytes()}, data={"detail": "full"}
+    ).json()
+    assert {one["object"] for one in described["caption"]["mentions"]} == {
+        one["id"] for one in described["objects"]
+    }
+    assert described["caption"]["detail"] == "full"

@@ -224,3 +224,12 @@ def test_the_api_docs_need_no_other_site(visit):
     page = visit()
     page.get_by_role("link", name="API").click()
     expect(page.get_by_role("heading", name="POST /api/describe")).to_be_visible()
+
+
+def test_the_full_description_is_a_click_away(page):
+    caption = page.locator("#caption")
+    brief = caption.inner_text()
+    page.get_by_label("Full description").check()
+    expect(caption).to_contain_text(re.compile(r" is .*spoon|spoon.* is "))
+    page.get_by_label("Full description").uncheck()
+    expect(caption).to_have_text(brief)

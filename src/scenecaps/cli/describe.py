@@ -46,6 +46,7 @@ def describe(
             metavar="FILE", help="Write the results here. The same command carries on a stopped run."
         ),
     ] = None,
+    detail: options.Detail = "brief",
     quality: options.Quality = "balanced",
     neutral: options.Neutral = False,
     model: options.Model = None,
@@ -67,7 +68,7 @@ def describe(
         raise typer.BadParameter("--xmp would write into the installed package; leave out --example")
     format = options.format_of(as_json, format_name)
     chosen: dict[str, Any] = {"model": model, "device": device, "detector": detector}
-    chosen |= {"beam_size": beam_size, "quality": quality, "neutral": neutral}
+    chosen |= {"beam_size": beam_size, "quality": quality, "neutral": neutral, "detail": detail}
     describe_all: Describe = lambda describer, paths: describer.describe_all(paths)  # noqa: E731
     load = partial(scenecaps.load, **chosen)
     if ray:

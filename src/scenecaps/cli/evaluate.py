@@ -145,6 +145,19 @@ def interactions(
     _print(report, None if as_json else interactions_in_words(report, per_action=per_action))
 
 
+@evaluate.command()
+def faithfulness(
+    records: Annotated[Path, typer.Argument(metavar="RECORDS", help="Records with captions, or -.")],
+    as_json: AsJson = False,
+) -> None:
+    """Whether captions say their own graphs: added words, left-out edits and wrong directions."""
+    from scenecaps.evaluation.reports.faithfulness import faithfulness_report
+    from scenecaps.evaluation.reports.text import faithfulness_in_words
+
+    report = faithfulness_report(records)
+    _print(report, None if as_json else faithfulness_in_words(report))
+
+
 def _one_standard_input(*files: Path | None) -> None:
     if files.count(STANDARD_INPUT) > 1:
         raise typer.BadParameter("only one file can be standard input")

@@ -33,6 +33,7 @@ def relate(
         Path | None,
         typer.Option(metavar="FILE", help="For sgdet: take the objects from these records."),
     ] = None,
+    rewrite: options.Rewrite = False,
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     out: options.Out = None,
@@ -65,6 +66,7 @@ def relate(
                 describer.relate(
                     graph,
                     photos=photos,
+                    rewrite=rewrite,
                     top=top,
                     all_predicates=all_predicates,
                     all_interactions=all_interactions,
@@ -83,6 +85,8 @@ def relate(
 def caption(
     graphs: options.Graphs,
     photos: options.Photos = None,
+    detail: options.Detail = "brief",
+    rewrite: options.Rewrite = False,
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     out: options.Out = None,
@@ -99,7 +103,9 @@ def caption(
         transform_records(
             graphs,
             lambda: scenecaps.load(model, device=device, neutral=neutral, beam_size=beam_size),
-            lambda describer, batch: describer.caption_all(batch, photos=photos),
+            lambda describer, batch: describer.caption_all(
+                batch, photos=photos, detail=detail, rewrite=rewrite
+            ),
             output,
             batch_size=64,
         )

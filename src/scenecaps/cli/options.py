@@ -46,6 +46,11 @@ Quality = Annotated[
 Neutral = Annotated[
     bool, typer.Option("--neutral", help="Use no word for a person's gender or age; they are guesses.")
 ]
+Detail = Annotated[
+    Literal["brief", "full"],
+    typer.Option(case_sensitive=False, help="One sentence, or as many as say the whole graph."),
+]
+Rewrite = Annotated[bool, typer.Option("--rewrite", help="Replace a caption that a person wrote, too.")]
 FormatName = Annotated[
     Literal["text", "json", "csv"] | None,
     typer.Option(

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 RECORD_FORMAT = "scenecaps/1"
 MAX_RECORD_OBJECTS = 10_000
+Detail = Literal["brief", "full"]
 INTERACTIONS: Final = "interactions"  # in an object's `unlabelled`
 
 
@@ -129,9 +130,29 @@ class Mention(_Part):
     object: int
 
 
+class Told(_Part):
+    """The characters `text[start:end]` of a caption tell this part of the graph.
+
+    An object is given by its id, and the others by their positions; an attribute also has its object.
+    """
+
+    start: int
+    end: int
+    label: str  # as it was when the caption was written, which shows a later edit
+    score: Score | None = None  # tells an edited part from one that moved into a deleted part's place
+    object: int | None = None
+    attribute: int | None = None
+    relation: int | None = None
+    setting: int | None = None
+    edited: bool | None = None  # a person changed the label, and left the score
+
+
 class Caption(_Part):
     text: str
     mentions: list[Mention] = []
+    told: list[Told] | None = None
+    source: str | None = None  # "person", or "rules" where no network wrote it
+    detail: Detail | None = None  # absent for "brief"
 
 
 class SceneGraph(_Part):
@@ -246,6 +267,14 @@ class SceneGraph(_Part):
 def confidence(part: SceneObject | Relation | Tag) -> float:
     """A missing score is 1: a person put that part there."""
     return 1.0 if part.score is None else part.score
+
+
+def has_own_caption(graph: SceneGraph) -> bool:
+    """Whether a person wrote it. Release c411caa's page showed that by making it the only reference."""
+    caption = graph.caption
+    if caption is None or caption.source:
+        return caption is not None and caption.source == "person"
+    return caption.told is None and not caption.mentions and graph.references == [caption.text]
 
 
 def without_guesses(graph: SceneGraph) -> SceneGraph:

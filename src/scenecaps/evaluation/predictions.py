@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import SceneGraph, SceneObject, without_guesses
+from scenecaps.core.graph import SceneGraph, SceneObject, has_own_caption, without_guesses
 from scenecaps.formats.detections import rescaled
 from scenecaps.models.graph_models import grids_for
 from scenecaps.models.loaded import Folder, LoadedModels, unlabelled
@@ -41,7 +41,7 @@ def benchmark_record(
         found = SceneGraph(objects=list(switches.detections or []))
         graph = graph.model_copy(update={"objects": found.objects, "relations": []})
     record = without_guesses(loaded._checked_copy(graph))
-    record.relations, record.caption = [], None
+    record.relations, record.caption = [], record.caption if has_own_caption(record) else None
     for item in record.objects:
         item.attributes = [] if switches.all_interactions else item.attributes
         if switches.task == "sgcls" and item.box:

@@ -36,6 +36,16 @@ def verb_of(words: str) -> str:
     return plain_label(words).partition(" ")[0]
 
 
+def stem(verb: str) -> str:
+    """Without the ending of "sits", "watches" or "carries"."""
+    return re.sub(r"(?<=ch|sh|ss|go|do|.x)es$|(?<![su])s$", "", re.sub(r"(?<=..)ies$", "y", verb))
+
+
+def is_progressive(word: str) -> bool:
+    """Not "sing" or "swing"."""
+    return bool(re.fullmatch(r".*[aeiouy].*ing", word))
+
+
 def progressive(words: str) -> str:
     """The -ing form: "sit on" gives "sitting on"."""
     verb, space, rest = words.partition(" ")
@@ -47,5 +57,4 @@ def progressive(words: str) -> str:
 def progressive_forms(words: str) -> tuple[str, ...]:
     """As written, and in the -ing form: "sit on" and "sits on" give "sitting on"."""
     verb, space, rest = words.partition(" ")
-    stem = re.sub(r"(?<=ch|sh|ss)es$|s$", "", re.sub(r"(?<=..)ies$", "y", verb))
-    return words, progressive(words), progressive(stem + space + rest)
+    return words, progressive(words), progressive(stem(verb) + space + rest)

@@ -52,8 +52,9 @@ class Journal:
                 self.done.add(photo_key(line.path))
                 self._models.add(line.model)
 
-    def check_model(self, fingerprint: str) -> None:
-        if others := self._models - {fingerprint}:
+    def check_model(self, fingerprint: str, continues: Callable[[str], bool]) -> None:
+        """`continues` says whether a record with that fingerprint may stand beside the new ones."""
+        if others := {model for model in self._models if not continues(model)}:
             raise ScenecapsError(
                 f"{self._path}: holds the results of another model or other settings "
                 f"({min(others)}, not {fingerprint}); choose another --out"

@@ -50,7 +50,7 @@ class PhotoRun:
                 raise AlreadyReported
             describer = load()
             if journal:
-                journal.check_model(describer.fingerprint)
+                journal.check_model(describer.fingerprint, describer._continues)
                 writers.insert(0, stack.enter_context(journal.appending(self._outdated_errors(journal))))
                 self._catch_up(journal)
             waiting = [path for key, path in self._paths.items() if not (journal and key in journal.done)]

@@ -5,12 +5,14 @@ import os
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject
+from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, has_own_caption
 from scenecaps.language.relabelling import make_neutral
 from scenecaps.models import model_folder
 from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.fingerprints import Fingerprints
 from scenecaps.models.graph_models import GraphModels, grids_for
 from scenecaps.models.limits import Limits
 from scenecaps.perception import hub
@@ -37,11 +39,13 @@ class LoadedModels:
         beam_size: int | None = None,
         quality: QualityName = "balanced",
         neutral: bool = False,
+        detail: Detail = "brief",
     ) -> None:
         if quality not in QUALITIES:
             raise ScenecapsError(f"the quality is one of {', '.join(QUALITIES)}, not {quality!r}")
         if beam_size is not None and not 1 <= beam_size <= MAX_BEAM_SIZE:
             raise ScenecapsError(f"the beam size is from 1 to {MAX_BEAM_SIZE}, not {beam_size}")
+        self._detail = checked_detail(detail)
         folder = None if model is None else Path(model)
         if folder:
             model_folder.check_folder(folder)
@@ -58,15 +62,20 @@ class LoadedModels:
         self._relations = self._models.relations
         pretrained = [*sorted(self._models.pretrained), self._relations.settings.network.label_encoder]
         self._eyes = Eyes(detector, pretrained, self._device, self._quality)
-        self._captioner.expect(*self._models.vocabularies)
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         parts = [*self._models.fingerprints, self._captioner.fingerprint]
-        self._fingerprint = model_folder.digest([*parts, detector, self._beam_size, quality, neutral])[:8]
+        self._fingerprints = Fingerprints(
+            folder, parts, detector, beam_size, self._beam_size, quality, neutral
+        )
 
     @property
     def fingerprint(self) -> str:
         """The `model` field of the records that it writes."""
-        return self._fingerprint
+        return self._fingerprints.own(self._detail)
+
+    def _continues(self, fingerprint: str) -> bool:
+        """Whether these settings wrote a record, with today's shipped weights or an earlier release's."""
+        return fingerprint in self._fingerprints.of_all_releases(self._detail)
 
     @property
     def vocabulary(self) -> dict[str, list[str]]:
@@ -88,18 +97,31 @@ class LoadedModels:
             raise ScenecapsError(
                 f"the graph has {len(copy.objects):,} objects, and the limit is {MAX_OBJECTS}"
             )
-        copy.model = self._fingerprint
+        copy.model = self.fingerprint
         if self._neutral:
             make_neutral(copy)
         return copy
 
-    def _captioned(self, graphs: Sequence[SceneGraph], photos: Iterable[Grids | None]) -> list[SceneGraph]:
-        copies = [self._checked_copy(graph) for graph in graphs]
+    def _captioned(
+        self,
+        graphs: Sequence[SceneGraph],
+        photos: Iterable[Grids | None],
+        detail: Detail | None,
+        rewrite: bool = False,
+    ) -> list[SceneGraph]:
+        detail, copies = (
+            checked_detail(detail or self._detail),
+            [self._checked_copy(graph) for graph in graphs],
+        )
         if item := next(filter(None, map(unlabelled, copies)), None):
             raise ScenecapsError(f"object {item.id} has no label; `relate` gives it one from the photo")
-        captions = self._captioner.captions(copies, grids_for(self._captioner, photos), self._beam_size)
+        captions = self._captioner.captions(
+            copies, grids_for(self._captioner, photos), self._beam_size, detail
+        )
         for graph, caption in zip(copies, captions, strict=True):
-            graph.caption = caption
+            graph.model = self._fingerprints.own(detail)
+            if rewrite or not has_own_caption(graph):
+                graph.caption = caption
         return copies
 
     def _caption_grids(self, graph: SceneGraph, folder: Folder) -> Grids | None:
@@ -157,6 +179,12 @@ class LoadedModels:
 
     def _open_named(self, path: str, folder: Folder) -> Photo:
         return open_photo(find_photo(path, Path(folder) if folder else None), self._short_side)
+
+
+def checked_detail(detail: Detail) -> Detail:
+    if detail not in get_args(Detail):
+        raise ScenecapsError(f"the detail is {' or '.join(get_args(Detail))}, not {detail!r}")
+    return detail
 
 
 def unlabelled(graph: SceneGraph) -> SceneObject | None:

@@ -176,7 +176,11 @@ class CaptionSampling(Settings):
     drop_relations: Share = 0.1
     # This share of the images without a photo take noisy words from their other captions. It needs spaCy.
     borrow_words: Share = 0.0
-    edits: Share = 0.0  # of the examples have one label swapped, in graph and caption alike
+    edits: Share = 0.0  # of the examples have labels swapped, in graph and caption alike
+    # With a copy head: this share of the captions come with the graph that spaCy parses from them.
+    parsed: Share = 0.0
+    typed: Share = 0.2  # of those graphs stay as a person would type them, with no box or score
+    captions_an_image: PositiveInt = 5  # the most that an epoch takes
 
     @property
     def predicted_parts(self) -> list[GraphPart]:
@@ -211,6 +215,9 @@ class CiderSchedule(Schedule):
     min_references: PositiveInt = 1
     # How far the weights go from the cross-entropy ones to these. Half way suits a short, noisy run.
     blend: Share = 1.0
+    # With a copy head: what the reward loses for each told part, times the chance that it is false.
+    doubt_cost: float = Field(default=0.05, ge=0)
+    entropy_bonus: float = Field(default=0.0, ge=0)  # with a copy head; it keeps rarer steps in the samples
 
 
 class CaptionRecipe(_TunableRecipe):

@@ -5,15 +5,16 @@ import io
 import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 import torch
-from fastapi import APIRouter, File, Request, Response, UploadFile
+from fastapi import APIRouter, File, Form, Query, Request, Response, UploadFile
 from pydantic import BaseModel
 
 import scenecaps
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.core.graph import Detail, ImageInfo, SceneGraph
 from scenecaps.formats.common.json_stream import json_values
 from scenecaps.perception.batches import MAX_THREADS
 from scenecaps.pipeline import Describer
@@ -22,6 +23,10 @@ from scenecaps.web.guard import MAX_RECORD
 Result = TypeVar("Result")
 PhotoField = Annotated[UploadFile, File(description="A JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF file.")]
 RecordField = Annotated[UploadFile | str, File(description="A record, as a file or as text.")]
+_DETAIL = "One sentence, or as many as say the whole graph."
+_REWRITE = "Replace a caption that a person wrote, too."
+InQuery = Annotated[Detail | None, Query(description=_DETAIL)]
+RewriteInQuery = Annotated[bool, Query(description=_REWRITE)]
 
 
 class Refusal(BaseModel):
@@ -67,31 +72,39 @@ def routes(describer: Describer, lanes: Lanes) -> APIRouter:
     router = APIRouter()
 
     @router.post("/describe", **_ANSWERS)
-    async def describe(photo: PhotoField) -> Response:
+    async def describe(
+        photo: PhotoField,
+        detail: InQuery = None,
+        field: Annotated[Detail | None, Form(alias="detail", description=_DETAIL)] = None,
+    ) -> Response:
         """Photo to scene graph and caption. `image.path` is the upload's name."""
 
         def work() -> SceneGraph:
-            graph = reading(photo, describer.describe)
+            chosen = {"detail": field or detail} if field or detail else {}
+            graph = reading(photo, partial(describer.describe, **chosen))
             return _with_path(graph, photo.filename)
 
         return answer(await lanes.with_photo(work))
 
     @router.post("/caption", openapi_extra={"requestBody": _RECORD_BODY}, **_ANSWERS)
-    async def caption(request: Request) -> Response:
+    async def caption(request: Request, detail: InQuery = None, rewrite: RewriteInQuery = False) -> Response:
         """Graph to caption. No photo is read."""
         body = await request.body()
-        return answer(await lanes.with_record(lambda: _blind(describer.caption, read_record(body))))
+        write = partial(describer.caption, detail=detail, rewrite=rewrite)
+        return answer(await lanes.with_record(lambda: _blind(write, read_record(body))))
 
     @router.post("/relate", **_ANSWERS)
-    async def relate(record: RecordField, photo: Annotated[UploadFile | None, File()] = None) -> Response:
+    async def relate(
+        record: RecordField,
+        photo: Annotated[UploadFile | None, File()] = None,
+        rewrite: RewriteInQuery = False,
+        field: Annotated[bool, Form(alias="rewrite", description=_REWRITE)] = False,
+    ) -> Response:
         """Keep the record's objects and whatever has no score, and predict the rest afresh."""
 
         def related(graph: SceneGraph) -> SceneGraph:
-            return (
-                reading(photo, lambda data: describer.relate(graph, data))
-                if photo
-                else describer.relate(graph)
-            )
+            work = partial(describer.relate, graph, rewrite=rewrite or field)
+            return reading(photo, work) if photo else work()
 
         return answer(await lanes.with_photo(lambda: _blind(related, read_record(record))))
 

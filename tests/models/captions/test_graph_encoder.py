@@ -1,10 +1,13 @@
 """One-dimensional convolutions with weights that are powers of ten, so each digit shows one input."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 
-from scenecaps.models.captions.batch import GraphBatch
 from scenecaps.models.captions.graph_encoder import GraphEncoder
+from scenecaps.models.captions.paper.batch import GraphBatch
+from scenecaps.models.captions.paper.network import Sg2Caps
 
 MAN, HORSE, HAT, TREE, RIDING, WEARING, TALL, OLD = range(8)  # embedded as 1 to 8
 GRAPH = GraphBatch(
@@ -16,6 +19,7 @@ GRAPH = GraphBatch(
     summaries=torch.zeros(1, 0),
 )
 E_O = torch.tensor([[1.0], [2], [3], [4]])
+E_R, ENDS = GRAPH.relations[:, 1:2] + 1.0, GRAPH.relations[:, ::2]
 
 RELATIONS = [152, 163, 263]
 ATTRIBUTES = [0, (27 + 28) / 2, 0, 48]
@@ -25,7 +29,7 @@ OBJECTS = [(125 + 136) / 2, (236 + 2 * 125) / 2, (2 * 136 + 2 * 236) / 2, 0]
 
 @pytest.fixture
 def encoder():
-    encoder = GraphEncoder(labels=8, width=1, dropout=0.5).eval()
+    encoder = GraphEncoder(torch.nn.Embedding(8, 1), width=1, dropout=0.5).eval()
     encoder.embed_label.weight.data = torch.arange(1.0, 9).unsqueeze(1)
     weights = {
         encoder.embed_box: [1] * 6,
@@ -42,11 +46,13 @@ def encoder():
 
 
 def test_g_r_reads_subject_predicate_object(encoder):
-    assert encoder.relation_embeddings(E_O, GRAPH.relations).flatten().tolist() == RELATIONS
+    assert encoder.relation_embeddings(E_O, E_R, ENDS).flatten().tolist() == RELATIONS
 
 
-def test_g_a_averages_each_objects_own_attributes(encoder):
-    assert encoder.attribute_embeddings(E_O, GRAPH.attributes).flatten().tolist() == ATTRIBUTES
+def test_g_a_reads_owner_and_attribute(encoder):
+    assert encoder.attribute_messages(
+        E_O, GRAPH.attributes[:, 1:] + 1.0, GRAPH.attributes[:, 0]
+    ).flatten().tolist() == [27, 28, 48]
 
 
 def test_g_b_reads_label_and_box(encoder):
@@ -54,16 +60,16 @@ def test_g_b_reads_label_and_box(encoder):
 
 
 def test_g_s_and_g_o_average_over_an_objects_triplets(encoder):
-    assert encoder.object_embeddings(E_O, GRAPH.relations).flatten().tolist() == OBJECTS
+    assert encoder.object_embeddings(E_O, E_R, ENDS).flatten().tolist() == OBJECTS
 
 
 def test_a_convolution_ends_in_relu(encoder):
     encoder.g_r[0].bias.data.fill_(-160)
-    assert encoder.relation_embeddings(E_O, GRAPH.relations).flatten().tolist() == [0, 3, 103]
+    assert encoder.relation_embeddings(E_O, E_R, ENDS).flatten().tolist() == [0, 3, 103]
 
 
 def test_nodes_are_summed_at_node_level_and_followed_by_relations(encoder):
-    nodes, real = encoder(GRAPH)
+    nodes, real = Sg2Caps.encode(SimpleNamespace(encoder=encoder), GRAPH)
     sums = [sum(parts) for parts in zip(OBJECTS, ATTRIBUTES, BOXES, strict=True)]
     assert nodes.flatten().tolist() == pytest.approx([*sums, *RELATIONS, 0])
     assert real.tolist() == [[True] * 7 + [False]]

@@ -10,6 +10,13 @@ _CAPTION_METRICS = (
     *(f"BLEU-{order}" for order in range(1, 5)),
     *("METEOR", "ROUGE-L", "CIDEr", "SPICE", "CHAIRs", "CHAIRi"),
 )
+_FAITHFULNESS = {
+    "faithful": "faithful",
+    "added": "with an added word",
+    "left_out": "leaving out an edit",
+    "wrong_direction": "with a wrong direction",
+    "by_rules": "written by rules",
+}
 
 
 def recall_in_words(report: dict[str, Any], *, per_predicate: bool) -> str:
@@ -17,6 +24,21 @@ def recall_in_words(report: dict[str, Any], *, per_predicate: bool) -> str:
     if per_predicate and report["per_predicate"]:
         sections.append(_classes("predicate", report["per_predicate"]))
     return _text(sections, report)
+
+
+def faithfulness_in_words(report: dict[str, Any]) -> str:
+    lines = _table([[words, f"{report[name]:.1f} %"] for name, words in _FAITHFULNESS.items()])
+    lines.append(f"Of {report['captions']:,} captions.")
+    if added := [f"{word} {count:,}" for word, count in list(report["added_words"].items())[:8]]:
+        lines.append(f"Added most often: {', '.join(added)}.")
+    for example in report["examples"]:
+        faults = (
+            f"{name.replace('_', ' ')}: {', '.join(example[name])}"
+            for name in _FAITHFULNESS
+            if name in example
+        )
+        lines.append(f"Record {example['record']}: {example['caption']} ({'; '.join(faults)})")
+    return "\n".join(map(printable, lines))
 
 
 def captions_in_words(report: dict[str, Any]) -> str:

@@ -8,8 +8,6 @@ import math
 import torch
 from torch import Tensor, nn
 
-from scenecaps.models.captions.batch import GraphBatch
-
 
 def _convolution(inputs: int, width: int, dropout: float) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs * width, width), nn.ReLU(), nn.Dropout(dropout))
@@ -26,10 +24,16 @@ def _mean_by(owners: Tensor, messages: Tensor, count: int) -> Tensor:
 
 class GraphEncoder(nn.Module):
     def __init__(
-        self, labels: int, width: int, dropout: float, visual_size: int | None = None, context_layers: int = 0
+        self,
+        embed_label: nn.Module,
+        width: int,
+        dropout: float,
+        visual_size: int | None = None,
+        context_layers: int = 0,
     ) -> None:
+        """`embed_label` looks up a learned row, as in the paper, or projects a frozen vector."""
         super().__init__()
-        self.embed_label = nn.Embedding(labels, width)
+        self.embed_label = embed_label
         self.embed_box = nn.Sequential(nn.Linear(6, width), nn.ReLU())
         nn.init.normal_(self.embed_box[0].get_parameter("weight"))  # as loud as the label beside it
         self.g_r = _convolution(3, width, dropout)
@@ -47,43 +51,38 @@ class GraphEncoder(nn.Module):
         if visual_size:
             self.summarise = nn.Sequential(nn.Linear(visual_size, width), nn.ReLU(), nn.Dropout(dropout))
 
-    def relation_embeddings(self, e_o: Tensor, relations: Tensor) -> Tensor:
-        """Eq. 1, [R, D]."""
-        subject, predicate, object_ = relations.T
-        return self.g_r(torch.cat([e_o[subject], self.embed_label(predicate), e_o[object_]], dim=1))
+    def relation_embeddings(self, e_o: Tensor, e_r: Tensor, ends: Tensor) -> Tensor:
+        """Eq. 1, [R, D]. `ends`, [R, 2], are the positions of each relation's subject and object."""
+        return self.g_r(torch.cat([e_o[ends[:, 0]], e_r, e_o[ends[:, 1]]], dim=1))
 
-    def attribute_embeddings(self, e_o: Tensor, attributes: Tensor) -> Tensor:
-        """Eq. 2, [O, D]."""
-        owner, attribute = attributes.T
-        return _mean_by(
-            owner, self.g_a(torch.cat([e_o[owner], self.embed_label(attribute)], dim=1)), len(e_o)
-        )
+    def attribute_messages(self, e_o: Tensor, e_a: Tensor, owners: Tensor) -> Tensor:
+        """The terms of Eq. 2, [A, D]."""
+        return self.g_a(torch.cat([e_o[owners], e_a], dim=1))
 
     def box_embeddings(self, e_o: Tensor, boxes: Tensor) -> Tensor:
         """Eq. 3, [O, D]."""
         return self.g_b(torch.cat([e_o, self.embed_box(boxes)], dim=1))
 
-    def object_embeddings(self, e_o: Tensor, relations: Tensor) -> Tensor:
+    def object_embeddings(self, e_o: Tensor, e_r: Tensor, ends: Tensor) -> Tensor:
         """Eq. 4, [O, D]. It is undefined for an object without a relation, which gets zero."""
-        subject, predicate, object_ = relations.T
-        triplets = torch.cat([e_o[subject], e_o[object_], self.embed_label(predicate)], dim=1)
+        triplets = torch.cat([e_o[ends[:, 0]], e_o[ends[:, 1]], e_r], dim=1)
         messages = torch.cat([self.g_s(triplets), self.g_o(triplets)])
-        return _mean_by(torch.cat([subject, object_]), messages, len(e_o))
+        return _mean_by(torch.cat([ends[:, 0], ends[:, 1]]), messages, len(e_o))
 
-    def forward(self, graphs: GraphBatch) -> tuple[Tensor, Tensor]:
-        """The nodes that the decoder attends to, [B, M, D], and which of them are real, [B, M]."""
-        e_o = self.embed_label(graphs.objects)
+    def forward(
+        self, e_o: Tensor, e_r: Tensor, e_a: Tensor, boxes: Tensor, ends: Tensor, owners: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The nodes of the objects, [O, D], of the relations, [R, D], and of the attributes, [A, D]."""
+        attributes = self.attribute_messages(e_o, e_a, owners)
         objects = (
-            self.object_embeddings(e_o, graphs.relations)
-            + self.attribute_embeddings(e_o, graphs.attributes)
-            + self.box_embeddings(e_o, graphs.boxes)
+            self.object_embeddings(e_o, e_r, ends)
+            + _mean_by(owners, attributes, len(e_o))
+            + self.box_embeddings(e_o, boxes)
         )
-        nodes = torch.cat([objects, self.relation_embeddings(e_o, graphs.relations)])
-        real = graphs.layout >= 0
-        nodes = nodes[graphs.layout]
-        if self.summarise and graphs.summaries.shape[1]:
-            nodes = torch.cat([nodes, self.summarise(graphs.summaries).unsqueeze(1)], dim=1)
-            real = torch.cat([real, graphs.summaries.any(dim=1, keepdim=True)], dim=1)
+        return objects, self.relation_embeddings(e_o, e_r, ends), attributes
+
+    def in_context(self, nodes: Tensor, real: Tensor) -> Tensor:
+        """[B, M, D], with zeros where `real`, [B, M], is false."""
         for layer in self.context:
             nodes = layer(nodes, src_key_padding_mask=~real)
-        return nodes * real.unsqueeze(2), real
+        return nodes * real.unsqueeze(2)

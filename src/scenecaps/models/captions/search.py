@@ -1,107 +1,114 @@
-"""Beam search, greedy search and sampling.
+"""Beam search and sampling under the constraint, in NumPy around the network's two calls."""
 
-Shapes: B graphs, W captions in a beam, T words so far, V words in the vocabulary.
-"""
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
 
-from collections.abc import Sequence
+import numpy as np
 
-import torch
-from torch import Tensor
+from scenecaps.models.captions.constraint import Constraint, State
+from scenecaps.models.captions.inputs import Inputs
+from scenecaps.models.captions.parts import END, JOINERS
 
-from scenecaps.models.captions.decoder import Decoder, Memory, State
-from scenecaps.models.captions.rules import Rules
-from scenecaps.models.captions.settings import Search
-from scenecaps.models.captions.vocabulary import BOUNDARY
+_END = JOINERS.index(END)
+TIE_BREAK = 1e-4  # equal parts then rank the same in any batch, whatever its rounding
+
+
+class Runtime(Protocol):
+    def encode(self, inputs: Inputs) -> Any: ...
+
+    def step(
+        self, previous: np.ndarray, graphs: np.ndarray, state: np.ndarray | None, encoded: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Logits, [captions, steps], and the state, [4, captions, width]. It is None at the start."""
+
+
+class Draft(NamedTuple):
+    graph: int
+    score: float = 0.0
+    steps: tuple[int, ...] = ()
+    state: State = State()
+    row: int = 0  # of the network's state
+    sample: int = 0  # which of its graph's
+
+
+def _log_softmax(logits: np.ndarray) -> np.ndarray:
+    shifted = logits - logits.max()
+    return shifted - np.log(np.exp(shifted).sum())
+
+
+class _Decoding:
+    def __init__(
+        self, runtime: Runtime, inputs: Inputs, constraints: Sequence[Constraint], most: int
+    ) -> None:
+        self._runtime, self._encoded, self._constraints = runtime, runtime.encode(inputs), constraints
+        self._state: np.ndarray | None = None
+        self._most = [most + 2 * one.content.required.bit_count() for one in constraints]
+
+    def choices(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[int], np.ndarray]]:
+        """Each draft that can go on, with its allowed steps and their logits."""
+        previous = np.array([draft.steps[-1] if draft.steps else _END for draft in drafts])
+        state = None if self._state is None else self._state[:, [draft.row for draft in drafts]]
+        graphs = np.array([draft.graph for draft in drafts])
+        logits, self._state = self._runtime.step(previous, graphs, state, self._encoded)
+        logits = logits - TIE_BREAK * np.arange(logits.shape[1], dtype=np.float32)
+        for row, draft in enumerate(drafts):
+            allowed = self._constraints[draft.graph].allowed(draft.state)
+            if allowed and len(draft.steps) < self._most[draft.graph]:
+                yield draft._replace(row=row), allowed, logits[row, allowed]
+
+    def extended(self, draft: Draft, step: int, score: float) -> Draft:
+        state = self._constraints[draft.graph].after(draft.state, step)
+        return Draft(draft.graph, score, (*draft.steps, step), state, draft.row, draft.sample)
 
 
 def beam_search(
-    decoder: Decoder,
-    nodes: Tensor,
-    real: Tensor,
-    rules: Rules,
-    bias: Tensor,
-    search: Search,
-    opening: Sequence[int] = (),
-) -> list[list[int]]:
-    """Each graph's best caption from `opening` on, as word numbers; it is empty if the rules allow none."""
-    width, device = search.beam_size, nodes.device
-    memory, state = decoder.start(nodes, real)
-    numbers = torch.arange(len(nodes), device=device)  # of the graphs that are still searched
-    totals = torch.zeros(len(nodes), 1, device=device)  # [B, W]; a beam starts with one empty caption
-    captions = torch.full((len(nodes), 1), BOUNDARY, device=device)  # [B * W, 1 + T]
-    finished: list[list[tuple[float, list[int]]]] = [[] for _ in nodes]
-    # The best place to stop that the search passed, for a graph whose beam never chooses to end.
-    passed: list[tuple[float, list[int]]] = [(-torch.inf, [])] * len(nodes)
-
-    for length in range(search.max_words + 1):
-        owners = numbers.repeat_interleave(totals.shape[1])
-        scores, state = decoder.next_word(captions[:, -1], Memory(*(part[owners] for part in memory)), state)
-        scores = scores.add_(bias[owners]).scatter_(1, rules.banned(captions[:, 1:]), -torch.inf)
-        if length < len(opening):
-            scores.fill_(-torch.inf)[:, opening[length]] = 0
-        stops = (totals.flatten() + scores[:, BOUNDARY]).tolist()
-        for number, stop, caption in zip(owners.tolist(), stops, captions[:, 1:].tolist(), strict=True):
-            passed[number] = max(passed[number], (stop, caption), key=lambda end: end[0])
-
-        # No caption can give a beam more than its own W best words.
-        scores, words = scores.topk(min(width, scores.shape[1]), dim=1)
-        candidates = (totals.view(-1, 1) + scores).view(len(numbers), -1)
-        first_rows = torch.arange(len(numbers), device=device).unsqueeze(1) * totals.shape[1]
-        totals, choices = candidates.topk(min(width, candidates.shape[1]), dim=1)  # [B, W]
-        rows, words = first_rows + choices // scores.shape[1], words.view_as(candidates).gather(1, choices)
-        ended = (words == BOUNDARY) & totals.isfinite()
-        ends = (numbers.unsqueeze(1).expand_as(ended)[ended], totals[ended], captions[rows[ended], 1:])
-        for number, total, caption in zip(*(part.tolist() for part in ends), strict=True):
-            finished[number].append((total / (length + 1) ** search.length_penalty, caption))
-
-        # A graph is done when its beam has given W captions.
-        totals = totals.masked_fill(ended, -torch.inf)
-        going = torch.tensor([len(finished[number]) < width for number in numbers.tolist()], device=device)
-        going &= totals.isfinite().any(dim=1)
-        if not going.any():
-            break
-        numbers, totals, rows = numbers[going], totals[going], rows[going].flatten()
-        captions = torch.cat([captions[rows], words[going].view(-1, 1)], dim=1)
-        state = State(*(part[rows] for part in state))
-    return [max(found or [fallback])[1] for found, fallback in zip(finished, passed, strict=True)]
+    runtime: Runtime,
+    inputs: Inputs,
+    constraints: Sequence[Constraint],
+    width: int,
+    most: int,
+    length_penalty: float,
+) -> list[tuple[int, ...] | None]:
+    """Each graph's best steps, or None where no beam meets the constraint."""
+    decoding = _Decoding(runtime, inputs, constraints, most)
+    finished: list[list[tuple[float, tuple[int, ...]]]] = [[] for _ in constraints]
+    drafts = [Draft(graph) for graph in range(len(constraints))]
+    while drafts:
+        candidates: dict[int, list[tuple[float, int, Draft]]] = {}
+        for draft, allowed, logits in decoding.choices(drafts):
+            scores = (draft.score + _log_softmax(logits)).tolist()
+            candidates.setdefault(draft.graph, []).extend(
+                zip(scores, allowed, [draft] * len(allowed), strict=True)
+            )
+        drafts = []
+        for graph, found in candidates.items():
+            for score, step, draft in sorted(found, key=lambda one: -one[0])[: width - len(finished[graph])]:
+                if step == _END:
+                    finished[graph].append((score / (len(draft.steps) + 1) ** length_penalty, draft.steps))
+                else:
+                    drafts.append(decoding.extended(draft, step, score))
+    return [max(found)[1] if found else None for found in finished]
 
 
-def sample_captions(
-    decoder: Decoder,
-    nodes: Tensor,
-    real: Tensor,
-    rules: Rules,
-    bias: Tensor,
-    max_words: int,
+def sample(
+    runtime: Runtime,
+    inputs: Inputs,
+    constraints: Sequence[Constraint],
+    generators: Sequence[np.random.Generator],
+    count: int,
+    most: int,
     temperature: float,
-) -> tuple[Tensor, Tensor]:
-    """A random caption for each graph, of the words that the search would allow; greedy at temperature 0.
-
-    Returns:
-        The words, [B, T], with -1 after a closing boundary, and the words that were allowed, [B, T, V].
-    """
-    memory, state = decoder.start(nodes, real)
-    captions = torch.full((len(nodes), 1), BOUNDARY, device=nodes.device)
-    ended = torch.zeros_like(captions[:, 0], dtype=torch.bool)
-    grounded = bias.isfinite()
-    drawn: list[Tensor] = []
-    masks = []
-    while len(drawn) <= max_words and not ended.all():
-        log_probabilities, state = decoder.next_word(captions[:, -1], memory, state)
-        allowed = grounded.scatter(1, rules.banned(captions[:, 1:]), False)
-        allowed[:, BOUNDARY] |= ~allowed.any(dim=1)  # a tiny vocabulary can run out of words
-        scores = log_probabilities.masked_fill_(~allowed, -torch.inf)
-        words = _draw((scores / temperature).softmax(dim=1)) if temperature else scores.argmax(dim=1)
-        drawn.append(words.masked_fill(ended, -1))
-        masks.append(allowed)
-        ended |= words == BOUNDARY
-        captions = torch.cat([captions, words.unsqueeze(1)], dim=1)
-    return torch.stack(drawn, dim=1), torch.stack(masks, dim=1)
-
-
-def _draw(probabilities: Tensor) -> Tensor:
-    """One random number a row, where torch.multinomial draws one for every word."""
-    if probabilities.is_cuda:  # a GPU's running sum is not monotonic, so it could land on a banned word
-        return probabilities.multinomial(1).squeeze(1)
-    totals = probabilities.cumsum(dim=1)
-    return torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]).squeeze(1)
+) -> list[list[tuple[int, ...]]]:
+    """`count` random captions of each graph. One that met the constraint has the end as its last step."""
+    decoding = _Decoding(runtime, inputs, constraints, most)
+    drawn: list[list[tuple[int, ...]]] = [[()] * count for _ in constraints]
+    drafts = [Draft(graph, sample=place) for graph in range(len(constraints)) for place in range(count)]
+    while drafts:
+        choices, drafts = decoding.choices(drafts), []
+        for draft, allowed, logits in choices:
+            noise = generators[draft.graph].gumbel(size=len(allowed)) if len(allowed) > 1 else 0
+            draft = decoding.extended(draft, allowed[np.argmax(logits + temperature * noise)], 0.0)
+            drawn[draft.graph][draft.sample] = draft.steps
+            if draft.steps[-1] != _END:
+                drafts.append(draft)
+    return drawn

@@ -1,6 +1,8 @@
 """What a captioner is made of. Defaults follow the paper's code; recipes choose smaller sizes."""
 
-from pydantic import Field, PositiveInt
+from typing import Self
+
+from pydantic import Field, PositiveInt, model_validator
 
 from scenecaps.models.model_folder import Label, Settings
 from scenecaps.perception import hub
@@ -11,9 +13,17 @@ class Architecture(Settings):
     attention_width: PositiveInt = 512
     dropout: float = Field(default=0.5, ge=0, lt=1)
     label_encoder: str = hub.LABEL_ENCODER
+    # Not in the paper: frozen label vectors, a copy head in place of the vocabulary, and the constraint.
+    copy_head: bool = False
     context_layers: int = Field(default=0, ge=0)  # not in the paper: a Transformer over the nodes
     global_feature: bool = False  # the photo's mean feature is one more node: the paper's SG2Caps-G
     visual_encoder: str = hub.VISUAL_ENCODER
+
+    @model_validator(mode="after")
+    def _copies_from_the_graph(self) -> Self:
+        if self.copy_head and self.global_feature:
+            raise ValueError("copy_head tells only the graph, so it does not go with global_feature")
+        return self
 
 
 class Assembly(Settings):
@@ -43,16 +53,18 @@ class Search(Settings):
     max_words: int = Field(default=20, ge=4)
     # Finished captions compete by log probability over length to this power.
     length_penalty: float = Field(default=0.0, ge=0)
+
+    # The rest is for a network without a copy head, which chooses from a vocabulary.
     ban_repeats: bool = True  # and unfinished endings. The paper's search bans nothing.
     # Words, such as colours, that a caption may use only if a label of its graph has them.
     only_from_graph: list[Label] = []
-    # The same holds for every name of an object, for plurals and for numbers.
+    # The same holds for every name of an object.
     grounded: bool = False
     # Taken off the log probability of a word of the setting that the graph lacks.
     setting_penalty: float = Field(default=0.0, ge=0)
     coverage: float = Field(default=0.0, ge=0)  # added to the log probability of a word of the graph
-    min_nodes: PositiveInt = 1  # a smaller graph is only listed, since the network would invent the rest
-    # A caption that leaves out what a person typed is written again, and then starts with that.
+    min_nodes: PositiveInt = 1  # a smaller graph is told by rules, since the network would invent the rest
+    # A caption that leaves out an edit of the last one gives way to the one that rules write.
     openings: bool = False
 
 
@@ -60,7 +72,7 @@ class CaptionSettings(Settings):
     network: Architecture
     assembly: Assembly
     search: Search
-    words: list[str]
+    words: list[str]  # with a copy head, the synonyms and leads whose vectors are stored
     closing_words: list[str]  # the words on which a caption may end
     objects: list[str]
     predicates: list[str]
@@ -72,3 +84,8 @@ class CaptionSettings(Settings):
     def labels(self) -> list[str]:
         """Every graph label that has an embedding, in the order of the table's rows."""
         return [*self.objects, *self.predicates, *self.attributes]
+
+    @property
+    def stored_words(self) -> list[str]:
+        """Those whose vectors a network with a copy head carries, in the order of its table's rows."""
+        return list(dict.fromkeys([*self.labels, *self.words]))

@@ -5,17 +5,17 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
 from scenecaps.core.graph import SceneGraph
 from scenecaps.language.parsing.labels import with_labels
 from scenecaps.models.attributes.predictor import AttributePredictor
-from scenecaps.models.captions.assembly import CaptionGraph, assemble
 from scenecaps.models.graph_models import GraphModels
 from scenecaps.models.limits import Limits
 from scenecaps.perception.detector import PROPOSAL_SCORE
-from scenecaps.training.cache import FeatureCache, with_predictions
+from scenecaps.training.cache import with_predictions
 from scenecaps.training.captions.graph_noise import with_borrowed_words, with_detector_mistakes
 from scenecaps.training.data import Sample, with_detections
 from scenecaps.training.holdout import FOLDS, fold_folder, fold_of
@@ -24,13 +24,18 @@ from scenecaps.training.recipe import CaptionRecipe
 
 logger = logging.getLogger(__name__)
 
-Captioned = list[tuple[CaptionGraph, list[str]]]  # each graph with its references
+
+class Example(NamedTuple):
+    graph: SceneGraph  # with its references
+    photo: Path | None
+    parsed: Sequence[SceneGraph] = ()  # the text graph of each reference, if the recipe needs them
 
 
 def captioned_graphs(
     samples: Sequence[Sample], recipe: CaptionRecipe, out: Path, device: torch.device, *, training: bool
-) -> Captioned:
+) -> list[Example]:
     """The predicting models are those of `out`, or else the shipped ones."""
+    parses = _parses(samples, recipe) if training else {}
     kept = [sample for sample in samples if sample.graph.references]
     detected = with_detections(kept, device, recipe.assembly.min_object_score or PROPOSAL_SCORE)
     kept = [replace(sample, graph=_detected(sample)) for sample in detected]
@@ -38,23 +43,41 @@ def captioned_graphs(
     if len(kept) < len(samples):
         logger.info("%d images lack objects or captions and are left out", len(samples) - len(kept))
     graphs, photos = [sample.graph for sample in kept], [sample.photo for sample in kept]
+    boxed = [
+        place for place, graph in enumerate(graphs) if not (recipe.network.copy_head and _is_text(graph))
+    ]
+    seen = [graphs[place] for place in boxed]
     if training and recipe.detector_noise:
-        graphs = with_detector_mistakes(graphs, recipe.detector_noise)
+        seen = with_detector_mistakes(seen, recipe.detector_noise)
     if recipe.sampling.predicted_parts:
-        graphs = _predicted(graphs, photos, recipe, out, device, training)
-    pictured = list(zip(graphs, photos, strict=True))
+        seen = _predicted(seen, [photos[place] for place in boxed], recipe, out, device, training)
+    for place, graph in zip(boxed, seen, strict=True):
+        graphs[place] = graph
+    examples = [
+        Example(graph, photo, parses.get(tuple(graph.references or ()), ()))
+        for graph, photo in zip(graphs, photos, strict=True)
+    ]
     if training and recipe.sampling.borrow_words:
-        pictured = list(
-            _borrowing(kept, graphs, recipe.sampling.borrow_words, AttributePredictor.load(out, device))
+        return list(
+            _borrowing(kept, examples, recipe.sampling.borrow_words, AttributePredictor.load(out, device))
         )
-    features = FeatureCache(recipe.network.visual_encoder, device)
-    pictured = [(graph, photo if recipe.network.global_feature else None) for graph, photo in pictured]
-    features.fill([photo for _, photo in pictured if photo])
-    assembled = (
-        (assemble(graph, recipe.assembly, features.grid(photo) if photo else None), graph.references or [])
-        for graph, photo in pictured
-    )
-    return [(graph, references) for graph, references in assembled if graph.nodes]
+    return examples
+
+
+def _is_text(graph: SceneGraph) -> bool:
+    """A graph without boxes, as FACTUAL's, explains its caption as it is."""
+    return bool(graph.objects) and not any(item.box for item in graph.objects)
+
+
+def _parses(samples: Sequence[Sample], recipe: CaptionRecipe) -> dict[tuple[str, ...], list[SceneGraph]]:
+    def is_needed(sample: Sample) -> bool:
+        borrows = recipe.sampling.borrow_words and not sample.photo and len(sample.graph.references or []) > 1
+        return bool(borrows or (recipe.sampling.parsed and not _is_text(sample.graph)))
+
+    graphs = [sample.graph for sample in samples if is_needed(sample)]
+    return {
+        tuple(graph.references or ()): parsed for graph, parsed in zip(graphs, parses_of(graphs), strict=True)
+    }
 
 
 def _predicted(
@@ -82,17 +105,14 @@ def _predicted(
 
 
 def _borrowing(
-    samples: Sequence[Sample], graphs: Sequence[SceneGraph], share: float, model: AttributePredictor
-) -> Iterator[tuple[SceneGraph, Path | None]]:
+    samples: Sequence[Sample], examples: Sequence[Example], share: float, model: AttributePredictor
+) -> Iterator[Example]:
     """An image without a photo gives two graphs. Each takes words from the captions that the other learns."""
     names, words = {name for _, name in model.settings.names}, set(model.settings.attributes)
-    blind = [one.graph for one in samples if not one.photo and len(one.graph.references or []) > 1]
-    parses = parses_of(blind)
-    for number, (sample, graph) in enumerate(zip(samples, graphs, strict=True)):
+    for number, (sample, (graph, photo, parsed)) in enumerate(zip(samples, examples, strict=True)):
         texts, rng = graph.references or [], random.Random(f"borrow {number}")
-        parsed = next(parses) if not sample.photo and len(texts) > 1 else []
-        if not parsed or rng.random() >= share:
-            yield graph, sample.photo
+        if photo or len(parsed) < 2 or rng.random() >= share:
+            yield Example(graph, photo, parsed)
             continue
         halves = (slice(0, None, 2), slice(1, None, 2))
         for own, other in (halves, halves[::-1]):
@@ -100,7 +120,7 @@ def _borrowing(
                 sample.graph.model_copy(update={"references": texts[other]}), parsed[other]
             )
             learned = graph.model_copy(update={"references": texts[own]})
-            yield with_borrowed_words(learned, labelled, names, words, rng), None
+            yield Example(with_borrowed_words(learned, labelled, names, words, rng), None, parsed[own])
 
 
 def _detected(sample: Sample) -> SceneGraph:

@@ -1,97 +1,67 @@
-"""The captioner that a run starts from: a new one, or a trained one grown to fit the data."""
+"""The network with a copy head that a run starts from, and the label vectors that it carries."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 
 import torch
 
-from scenecaps.core.errors import ScenecapsError
-from scenecaps.models import model_folder
-from scenecaps.models.captions import vocabulary
-from scenecaps.models.captions.assembly import CaptionGraph
-from scenecaps.models.captions.batch import LabelRows
-from scenecaps.models.captions.network import Sg2Caps
+from scenecaps.core.graph import SceneGraph, plain_label
+from scenecaps.language.lexicon import lexicon
+from scenecaps.language.phrases import NUMBERS, placings
+from scenecaps.models.captions.inputs import MANY
+from scenecaps.models.captions.network import CopyingSg2Caps
 from scenecaps.models.captions.settings import CaptionSettings
-from scenecaps.models.model_folder import StoredPart
-from scenecaps.perception.labels import encode_labels
+from scenecaps.models.captions.steps import COLLECTIVES
+from scenecaps.perception.labels import LabelVectors, encode_labels
+from scenecaps.training.captions.base import Base
 from scenecaps.training.recipe import CaptionRecipe
-
-Base = StoredPart[CaptionSettings]
-
-
-def load_base(recipe: CaptionRecipe, data_folder: Path) -> tuple[Base | None, CaptionRecipe]:
-    """The model to start from, and the recipe with that model's settings where it has none of its own."""
-    if recipe.start_from is None:
-        return None, recipe
-    folder = model_folder.SHIPPED if recipe.start_from == "shipped" else data_folder / recipe.start_from
-    base = model_folder.read_part(folder, "captions", CaptionSettings)
-    sections = {
-        name: getattr(base.settings, name).model_copy(
-            update=getattr(recipe, name).model_dump(exclude_unset=True)
-        )
-        for name in ("network", "assembly", "search")
-    }
-    return base, recipe.model_copy(update=sections)
 
 
 def build_model(
     recipe: CaptionRecipe,
-    graphs: Sequence[CaptionGraph],
-    captions: Sequence[Sequence[str]],
-    data_folder: Path,
+    graphs: Iterable[SceneGraph],
     base: Base | None,
-) -> tuple[CaptionSettings, Sg2Caps]:
-    def grown(name: str, found: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys([*(getattr(base.settings, name) if base else ()), *found]))
+    expected: tuple[set[str], set[str]],
+) -> tuple[CaptionSettings, CopyingSg2Caps]:
+    """It stores the vectors of the frequent labels, and of all that the other models can write.
 
-    words = grown("words", vocabulary.frequent_words(captions, recipe.sampling.min_word_count))
-    closing = grown("closing_words", vocabulary.closing_words(captions, words))
-    if not closing:
-        raise ScenecapsError(f"{data_folder}: too few captions for min_word_count; lower it in the recipe")
-    summary = next((graph.summary for graph in graphs if graph.summary is not None), None)
-    if recipe.network.global_feature and summary is None:
-        raise ScenecapsError(f"{data_folder}: global_feature needs photos, and none was found")
-    nodes = [node for graph in graphs for node in graph.nodes]
-    objects = grown("objects", sorted({node.label for node in nodes}))
-    if recipe.sampling.edits and vocabulary.PLACEHOLDER not in words:
-        words, closing, objects = ([*known, vocabulary.PLACEHOLDER] for known in (words, closing, objects))
-    predicates = grown("predicates", sorted({edge[1] for graph in graphs for edge in graph.edges}))
-    attributes = grown("attributes", sorted({label for node in nodes for label in node.attributes}))
-    vectors = encode_labels(recipe.network.label_encoder, [*objects, *predicates, *attributes])
-    settings = CaptionSettings(
-        network=recipe.network,
-        assembly=recipe.assembly,
-        search=recipe.search,
-        words=words,
-        closing_words=closing,
-        objects=objects,
-        predicates=predicates,
-        attributes=attributes,
-        label_size=vectors.shape[1],
-        visual_size=None if summary is None else len(summary),
-    )
-    torch.manual_seed(recipe.training.seed)
-    network = Sg2Caps(settings)
+    `expected` holds their predicates and attributes. With these, `describe` never loads the text model.
+    """
+    objects, predicates, attributes = Counter[str](), Counter[str](), Counter[str]()
+    for graph in graphs:
+        objects.update(plain_label(item.label or "") for item in graph.objects)
+        objects.update(plain_label(tag.label) for tag in graph.setting)
+        predicates.update(plain_label(edge.predicate) for edge in graph.relations)
+        attributes.update(plain_label(tag.label) for item in graph.objects for tag in item.attributes)
+
+    def stored(name: str, counts: Counter[str], *always: str) -> list[str]:
+        frequent = (label for label, count in counts.items() if count >= recipe.sampling.min_word_count)
+        return sorted({*(getattr(base.settings, name) if base else ()), *frequent, *always} - {""})
+
+    table = lexicon()
+    nouns = (entry.word for flag in ("class", "label", "setting") for entry in table.flagged(flag))
+    wordings = (words for entry in table.entries for words in (*entry.said, *placings(entry.word)))
+    lists = {
+        "objects": stored("objects", objects, *nouns),
+        "predicates": stored("predicates", predicates, *expected[0]),
+        "attributes": stored(
+            "attributes", attributes, *expected[1], *(one.word for one in table.entries if one.kind == "look")
+        ),
+        "words": stored("words", Counter(), *wordings, *NUMBERS, *COLLECTIVES.values(), MANY),
+    }
+    sections = {"network": recipe.network, "assembly": recipe.assembly, "search": recipe.search}
+    settings = CaptionSettings.model_validate({**sections, **lists, "closing_words": [], "label_size": 1})
+    encoder, words = recipe.network.label_encoder, settings.stored_words
     if base:
-        _inherit(network, settings, base)
+        known = LabelVectors(encoder, base.settings.stored_words, base.weights["label_vectors"].float())
+        vectors = torch.stack([known[one] for one in words])
+    else:
+        vectors = encode_labels(encoder, words)
+    settings = settings.model_copy(update={"label_size": vectors.shape[1]})
+    torch.manual_seed(recipe.training.seed)
+    network = CopyingSg2Caps(settings)
+    if base:
+        replace(base, weights=base.weights | {"label_vectors": vectors}).load_into(network)
     network.label_vectors.copy_(vectors)
     return settings, network
-
-
-@torch.no_grad()
-def _inherit(network: Sg2Caps, settings: CaptionSettings, base: Base) -> None:
-    """Old words keep their rows, and old labels move to their new ones. The new keep fresh weights."""
-    rows, old = LabelRows(settings), base.settings
-    moved = [
-        *(rows.objects[label] for label in old.objects),
-        *(rows.predicates[label] for label in old.predicates),
-        *(rows.attributes[label] for label in old.attributes),
-    ]
-    trained = Sg2Caps(old)
-    base.load_into(trained)
-    grown = network.state_dict()
-    for name, weights in trained.state_dict().items():
-        if name == "encoder.embed_label.weight":
-            grown[name][moved] = weights
-        else:
-            grown[name][tuple(map(slice, weights.shape))] = weights

@@ -1,32 +1,28 @@
-"""Self-critical training on CIDEr-D (Rennie and others, 2017): Eq. 9 of SG2Caps.
+"""Self-critical training (Rennie and others, 2017) under the constraint: Eq. 9 of SG2Caps.
 
-Shapes: B images, K samples of each, T words, V words in the vocabulary.
+Shapes: B images, K samples of each, T steps, S steps to choose from.
 """
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scenecaps.core.graph import SceneGraph
 from scenecaps.evaluation.metrics.cider import Frequencies
-from scenecaps.models.captions import vocabulary
-from scenecaps.models.captions.assembly import CaptionGraph
-from scenecaps.models.captions.batch import GraphBatch, LabelRows
-from scenecaps.models.captions.rules import Rules
-from scenecaps.models.captions.search import sample_captions
-from scenecaps.training.captions.task import CaptionTask
+from scenecaps.evaluation.metrics.tokens import metric_words
+from scenecaps.models.captions.constraint import Constraint, State
+from scenecaps.models.captions.network import UNREAL
+from scenecaps.models.captions.parts import END
+from scenecaps.models.captions.search import sample
+from scenecaps.models.captions.wording import written
+from scenecaps.training.captions.task import CopyTask, padded
 from scenecaps.training.loop import Total, shuffled_batches
 from scenecaps.training.recipe import CiderSchedule
 
-END = vocabulary.SPECIAL_WORDS[vocabulary.BOUNDARY]
-
-
-@dataclass(frozen=True)
-class Example:
-    graph: CaptionGraph
-    references: list[list[str]]  # each with the end token, so that the reward sees how a caption ends
+Plan = tuple[int, ...]
 
 
 def advantages(rewards: Tensor, greedy: Tensor | None) -> Tensor:
@@ -37,70 +33,76 @@ def advantages(rewards: Tensor, greedy: Tensor | None) -> Tensor:
 
 
 class SelfCriticalTask:
-    """Goes on training the network of a cross-entropy task."""
+    """Goes on training the network of a cross-entropy task, on graphs as the models predict them."""
 
     batches = staticmethod(shuffled_batches)
-    validation: Sequence[Example] = ()  # a policy's loss says nothing, so only the final CIDEr is logged
+    validation: Sequence[SceneGraph] = ()  # a policy's loss says nothing, so only the final CIDEr is logged
 
-    def __init__(self, base: CaptionTask, schedule: CiderSchedule) -> None:
-        self.network, self.settings, self.validation_figures = (
-            base.network,
-            base.settings,
-            base.validation_figures,
-        )
-        self._base, self._schedule = base, schedule
-        self._rows, self._rules = LabelRows(base.settings), Rules(base.settings)
-        examples = [
-            Example(graph, [[*words, END] for words in map(vocabulary.tokenize, references) if words])
-            for graph, references in base.train_graphs
+    def __init__(self, base: CopyTask, schedule: CiderSchedule) -> None:
+        self.network, self.settings = base.network, base.settings
+        self.validation_figures, self._constraint = base.validation_figures, base.constraint
+        self._writer, self._swaps, self._schedule = base.writer, base.swaps, schedule
+        self.train = [
+            graph for graph in base.graphs if len(graph.references or ()) >= schedule.min_references
         ]
-        self.frequencies = Frequencies.of(example.references for example in examples)
-        self.train = [one for one in examples if len(one.references) >= schedule.min_references]
+        self.frequencies = Frequencies.of(
+            list(map(metric_words, graph.references or ())) for graph in self.train
+        )
 
     def loss(
-        self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total
+        self, network: nn.Module, examples: Sequence[SceneGraph], seeds: Sequence[int], total: Total
     ) -> Tensor:
         self.network.eval()  # without dropout, the captions come from the very policy that is scored
-        count, device = self._schedule.samples, self.network.label_vectors.device
-        temperature = self._schedule.temperature
-        examples = [
-            Example(*self._base.disturbed(example.graph, example.references, random.Random(seed)))
-            for example, seed in zip(examples, seeds, strict=True)
-        ]
-        graphs = [example.graph for example in examples]
-        batch = GraphBatch.of(graphs, self._rows).to(device)
-        with torch.no_grad():
-            nodes, real = self.network.encoder(batch)
-            bias = self._rules.bias(graphs).to(device)
-            rows = torch.arange(len(graphs), device=device).repeat_interleave(count)
-            words, allowed = self._sample(nodes[rows], real[rows], bias[rows], temperature)
-            greedy = None
-            if self._schedule.baseline == "greedy":
-                greedy, _ = self._sample(nodes, real, bias, 0.0)
-        gains = advantages(
-            self._rewards(words, examples), None if greedy is None else self._rewards(greedy, examples)[:, 0]
-        ).to(device)
-        written = words >= 0  # [B * K, T]
-        words = words.clamp(min=0)
-        inputs = torch.cat([torch.full_like(words[:, :1], vocabulary.BOUNDARY), words[:, :-1]], dim=1)
-        logits = network(batch, inputs).masked_fill(~allowed, -1e9) / temperature  # [B * K, T, V]
-        log_probabilities = logits.log_softmax(dim=2).gather(2, words.unsqueeze(2)).squeeze(2)
-        return -(gains.view(-1, 1) * log_probabilities * written).sum() / total(written.sum())
-
-    def _sample(self, nodes: Tensor, real: Tensor, bias: Tensor, temperature: float) -> tuple[Tensor, Tensor]:
-        most = self.settings.search.max_words
-        return sample_captions(self.network.decoder, nodes, real, self._rules, bias, most, temperature)
-
-    def _rewards(self, words: Tensor, examples: Sequence[Example]) -> Tensor:
-        """[B, captions of an image]."""
-        names = self.settings.words
-        return torch.tensor(
-            [
-                self.frequencies.cider(
-                    ([names[word] for word in row if word >= 0] for row in rows), one.references
-                )
-                for rows, one in zip(
-                    words.view(len(examples), -1, words.shape[1]).tolist(), examples, strict=True
-                )
-            ]
+        writer, schedule, most = self._writer, self._schedule, self.settings.search.max_words
+        constraints = list(map(self._constraint, examples))
+        # The reward reads the true labels, so the network learns to tell a part whatever it is called.
+        swaps = (
+            self._swaps(one.content.parts, True, random.Random(seed))
+            for one, seed in zip(constraints, seeds, strict=True)
         )
+        inputs = writer.inputs(
+            constraints, swapped={part: label for some in swaps for part, label in some.items()}
+        )
+        generators = list(map(np.random.default_rng, seeds))
+        plans = sample(writer, inputs, constraints, generators, schedule.samples, most, schedule.temperature)
+        greedy = None
+        if schedule.baseline == "greedy":
+            greedy = self._rewards(constraints, sample(writer, inputs, constraints, generators, 1, most, 0))[
+                :, 0
+            ]
+        gains = advantages(self._rewards(constraints, plans), greedy)  # [B, K]
+
+        previous, steps = writer.tensors(padded([plan for some in plans for plan in some]))  # [B * K, T]
+        graphs = torch.arange(len(plans), device=steps.device).repeat_interleave(schedule.samples)
+        logits = network(writer.tensors(inputs), previous, graphs)  # [B * K, T, S]
+        allowed = np.zeros(logits.shape, bool)
+        for row, (graph, plan) in enumerate(
+            zip(graphs.tolist(), (plan for some in plans for plan in some), strict=True)
+        ):
+            state = State()
+            for place, step in enumerate(plan):
+                allowed[row, place, constraints[graph].allowed(state)] = True
+                state = constraints[graph].after(state, step)
+        logits = logits.masked_fill(~writer.tensors([allowed])[0], UNREAL) / schedule.temperature
+        log_probabilities = logits.log_softmax(dim=2)
+        chosen = log_probabilities.gather(2, steps.clamp(min=0).unsqueeze(2)).squeeze(2)  # [B * K, T]
+        entropy = -(log_probabilities.exp() * log_probabilities).sum(dim=2)
+        gained = gains.view(-1, 1).to(steps.device) * chosen + schedule.entropy_bonus * entropy
+        return -(gained * (steps >= 0)).sum() / total((steps >= 0).sum())
+
+    def _rewards(self, constraints: Sequence[Constraint], plans: Sequence[Sequence[Plan]]) -> Tensor:
+        """[B, K]: CIDEr-D less the cost of doubtful parts, or nothing if something required is left out."""
+        rewards = []
+        for constraint, some in zip(constraints, plans, strict=True):
+            facts = constraint.content.facts
+            steps = {plan: [constraint.steps[step] for step in plan] for plan in dict.fromkeys(some)}
+            whole = {plan: told for plan, told in steps.items() if told[-1:] == [END]}
+            texts = (metric_words(written(facts, told).text) for told in whole.values())
+            scores = self.frequencies.cider(texts, list(map(metric_words, facts.graph.references or ())))
+            found = {
+                plan: score
+                - self._schedule.doubt_cost * sum(1 - step.part.score for step in told if step.part)
+                for (plan, told), score in zip(whole.items(), scores, strict=True)
+            }
+            rewards.append([found.get(plan, 0.0) for plan in some])
+        return torch.tensor(rewards)

@@ -10,6 +10,7 @@ export class Draft {
   record = null;
   ownCaption = null;
   threshold = 0;
+  detail = "brief";
   chosen = null; // an object's id
   partCaption = null; // about the chosen object
   stale = false; // the caption is older than the graph
@@ -42,10 +43,14 @@ export class Draft {
 
   #open(photo, record, preview) {
     Object.assign(this, { photo, record, preview });
+    this.detail = record.caption?.detail ?? "brief";
     this.markSaved();
-    if (record.caption && record.references?.length === 1 && record.references[0] === record.caption.text) {
-      this.ownCaption = record.caption.text;
-      delete record.references;
+    const { caption, references } = record;
+    const isReference = caption && references?.[0] === caption.text;
+    if (caption?.source === "person" || (isReference && references.length === 1 && !caption.told)) {
+      this.ownCaption = caption.text;
+      if (isReference) references.shift();
+      if (!references?.length) delete record.references;
       this.markSaved();
       this.#follow();
     }
@@ -65,11 +70,11 @@ export class Draft {
     if (this.stale) throw new Error("The caption could not be brought up to date, so nothing was written.");
     if (this.ownCaption === null) return this.visible;
     const references = [this.ownCaption, ...(this.record.references ?? [])];
-    return { ...this.visible, caption: { text: this.ownCaption, mentions: [] }, references };
+    return { ...this.visible, caption: { text: this.ownCaption, mentions: [], source: "person" }, references };
   }
 
   get state() {
-    return JSON.stringify([{ ...this.visible, caption: null }, this.ownCaption]);
+    return JSON.stringify([{ ...this.visible, caption: null }, this.ownCaption, this.detail]);
   }
 
   get unsaved() {
@@ -117,6 +122,11 @@ export class Draft {
 
   setThreshold(threshold) {
     this.threshold = threshold;
+    this.#follow();
+  }
+
+  setDetail(detail) {
+    this.detail = detail;
     this.#follow();
   }
 
@@ -192,7 +202,7 @@ export class Draft {
   async #rewrite() {
     while (this.stale) {
       const asked = this.#asked;
-      const caption = await captionOf(this.visible);
+      const caption = await captionOf(this.visible, this.detail);
       if (asked === this.#asked) {
         Object.assign(this.record, { caption });
         this.stale = false;

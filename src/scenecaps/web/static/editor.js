@@ -42,6 +42,7 @@ function showTools(draft) {
   byId("redo").disabled = !draft.future.length;
   byId("threshold").value = draft.threshold;
   byId("threshold").nextElementSibling.value = draft.threshold ? `≥ ${percent(draft.threshold)}` : "all";
+  byId("detail").checked = draft.detail === "full";
   byId("save").hidden = !draft.entry;
   byId("save").disabled = !draft.unsaved;
 }
@@ -81,6 +82,7 @@ export function setUpEditor(current) {
   };
   for (const [id, act] of Object.entries(actions)) byId(id).onclick = () => act(current());
   byId("threshold").oninput = ({ target }) => current().setThreshold(Number(target.value));
+  byId("detail").onchange = ({ target }) => current().setDetail(target.checked ? "full" : "brief");
   byId("photo").onpointerdown = (event) => startPointing(event, current(), (box) => addBox(current(), box));
   for (const name of ["pointerover", "focusin"]) document.addEventListener(name, ({ target }) => lightUp(target));
   new ResizeObserver(drawArrows).observe(byId("graph"));

@@ -38,7 +38,7 @@ export function namesOf({ objects }) {
 /** The object, and the other end of its best relation. */
 export function around(record, id) {
   const [best] = record.relations.filter((edge) => touches(edge, id)).sort((a, b) => scoreOf(b) - scoreOf(a));
-  return withObjects(record, (item) => item.id === id || (best && touches(best, item.id)));
+  return withObjects({ ...record, caption: null }, (item) => item.id === id || (best && touches(best, item.id)));
 }
 
 export function nearest(record, box, count) {

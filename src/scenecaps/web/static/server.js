@@ -20,7 +20,7 @@ export function upload(path, photo, record) {
   return call(path, { method: "POST", body });
 }
 
-export async function captionOf(record) {
-  const response = await call("api/caption", { method: "POST", body: JSON.stringify(record) });
+export async function captionOf(record, detail = "brief") {
+  const response = await call(`api/caption?rewrite=true&detail=${detail}`, { method: "POST", body: JSON.stringify(record) });
   return (await response.json()).caption;
 }

@@ -1,1 +1,0 @@
-"""The experiments of docs/sg2caps.md."""

@@ -1,0 +1,125 @@
+"""What a caption can point at. A set of a graph's facts is an integer with one bit for each."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from itertools import count
+from operator import or_
+from typing import Literal, NamedTuple
+
+from scenecaps.core import boxes
+from scenecaps.core.graph import SceneGraph, SceneObject, confidence
+from scenecaps.language.lexicon import lexicon
+
+# The main triplet is the surest one about something large. Below these it may go unsaid.
+MAIN_SCORE, MAIN_AREA = 0.6, 0.2  # the product of its scores; its larger end as a share of the largest box
+SURE_SETTING = 0.9
+
+
+def union(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)
+
+
+class Facts:
+    """Each object, relation, attribute and word of the setting is one fact."""
+
+    def __init__(self, graph: SceneGraph) -> None:
+        bits = (1 << place for place in count())
+        self.graph = graph
+        self.objects = {item.id: next(bits) for item in graph.objects}
+        self.relations = [next(bits) for _ in graph.relations]
+        self.attributes = {item.id: [next(bits) for _ in item.attributes] for item in graph.objects}
+        self.setting = [next(bits) for _ in graph.setting]
+        self.all = next(bits) - 1
+        self.typed = union(bit for bit, score in self._scores() if score is None)
+
+    def _scores(self) -> Iterator[tuple[int, float | None]]:
+        graph = self.graph
+        for item in graph.objects:
+            yield self.objects[item.id], item.score
+            yield from zip(self.attributes[item.id], (tag.score for tag in item.attributes), strict=True)
+        yield from zip(self.relations, (edge.score for edge in graph.relations), strict=True)
+        yield from zip(self.setting, (tag.score for tag in graph.setting), strict=True)
+
+    def with_owners(self, facts: int) -> int:
+        """And the objects that those relations and attributes are about."""
+        for edge, bit in zip(self.graph.relations, self.relations, strict=True):
+            facts |= self.objects[edge.subject] | self.objects[edge.object] if facts & bit else 0
+        return facts | union(self.objects[id] for id, bits in self.attributes.items() if facts & union(bits))
+
+    def required(self, among: int, edited: int = 0) -> int:
+        """What a person put there, and of the facts `among`, the main triplet and a sure setting."""
+        words = [(confidence(tag), -bit) for tag, bit in zip(self.graph.setting, self.setting, strict=True)]
+        score, bit = max(words, default=(0, 0))
+        setting = -bit & among if score >= SURE_SETTING else 0
+        return self.with_owners(self.typed | edited | self.main_triplet(among) | setting)
+
+    def main_triplet(self, among: int, least: float = MAIN_SCORE) -> int:
+        objects = {item.id: item for item in self.graph.objects}
+        largest = max((boxes.area(item.box) for item in objects.values() if item.box), default=0)
+        best, found = least, 0
+        for edge, bit in zip(self.graph.relations, self.relations, strict=True):
+            ends = objects[edge.subject], objects[edge.object]
+            score = confidence(edge) * confidence(ends[0]) * confidence(ends[1])
+            is_large = any(not end.box or boxes.area(end.box) >= MAIN_AREA * largest for end in ends)
+            if bit & among and is_large and (score > best or (score == best and not found)):
+                best, found = score, bit
+        return found
+
+
+def prominence(item: SceneObject) -> tuple[bool, float]:
+    return item.box is None, confidence(item) * (boxes.area(item.box) if item.box else 1)
+
+
+@dataclass(eq=False, slots=True)
+class Thing:
+    """An object, several that are told together, or a word of the setting."""
+
+    label: str
+    facts: int
+    score: float
+    objects: tuple[SceneObject, ...] = ()
+    setting: tuple[int, ...] = ()  # positions
+
+
+@dataclass(eq=False, slots=True)
+class Link:
+    """A predicate that holds for every object of its two things."""
+
+    label: str
+    facts: int
+    score: float
+    subject: Thing
+    object: Thing
+    relations: tuple[int, ...]  # positions
+
+
+@dataclass(eq=False, slots=True)
+class Quality:
+    """An attribute that every object of its thing has."""
+
+    label: str
+    facts: int
+    score: float
+    owner: Thing
+    attributes: tuple[tuple[int, int], ...]  # object id and position
+
+
+Part = Thing | Link | Quality
+
+
+class Step(NamedTuple):
+    """One step of a sentence: a word that claims nothing, or a part in one of its wordings."""
+
+    kind: Literal["end", "and", "with", "name", "place", "link", "quality"]
+    part: Part | None = None
+    lead: str = ""  # what stands before the label: "a group of", "on the"
+    words: str = ""  # the label or a synonym
+
+
+END, AND, WITH = JOINERS = Step("end"), Step("and"), Step("with")
+
+
+def is_frame(step: Step) -> bool:
+    """Such as "a black and white photo", which goes on with "of"."""
+    return step.kind == "name" and lexicon().has_flag("noun", step.words, "picture")

@@ -1,0 +1,40 @@
+"""A record's `model`: a digest of the weights and settings that wrote it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scenecaps.core.graph import Detail
+from scenecaps.formats.common.files import read_json
+from scenecaps.models.model_folder import PARTS, SHIPPED, digest, has_part
+
+EARLIER = SHIPPED / "earlier.json"  # by release, the shipped parts' fingerprints and the default beam size
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    folder: Path | None
+    parts: Sequence[str]  # in the order of PARTS
+    detector: str
+    chosen_beam_size: int | None
+    beam_size: int
+    quality: str
+    neutral: bool
+
+    def own(self, detail: Detail) -> str:
+        return self._of(self.parts, self.beam_size, detail)
+
+    def of_all_releases(self, detail: Detail) -> Iterator[str]:
+        """What the same call gives, now and with the weights that each earlier release shipped."""
+        yield self.own(detail)
+        own = {part for part in PARTS if self.folder and has_part(self.folder, part)}
+        for shipped in read_json(EARLIER).values():
+            parts = [
+                now if part in own else shipped[part] for part, now in zip(PARTS, self.parts, strict=True)
+            ]
+            is_same_beam = self.chosen_beam_size or "captions" in own
+            yield self._of(parts, self.beam_size if is_same_beam else shipped["beam_size"], detail)
+
+    def _of(self, parts: Sequence[str], beam_size: int, detail: Detail) -> str:
+        later = [detail] * (detail != "brief")  # a default leaves the digest as it was
+        return digest([*parts, self.detector, beam_size, self.quality, self.neutral, *later])[:8]

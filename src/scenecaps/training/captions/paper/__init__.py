@@ -1,0 +1,1 @@
+"""Training SG2Caps as its paper has it."""
