@@ -80,8 +80,10 @@ def routes(describer: Describer, lanes: Lanes) -> APIRouter:
         """Photo to scene graph and caption. `image.path` is the upload's name."""
 
         def work() -> SceneGraph:
-            chosen = {"detail": field or detail} if field or detail else {}
-            graph = reading(photo, partial(describer.describe, **chosen))
+            chosen = field or detail
+            graph = reading(
+                photo, partial(describer.describe, detail=chosen) if chosen else describer.describe
+            )
             return _with_path(graph, photo.filename)
 
         return answer(await lanes.with_photo(work))
