@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +59,13 @@ RUNS = [
         writes=("typed.jsonl",),
     ),
     Run("benchmarks.objects_to_caption --data DATA --limit 3", ["val.txt: 3 images", f"BLEU-1{ABOVE_0}"]),
+    Run("benchmarks.everyday IMAGENET WORDNET", [r"named in the graph \(1\) *100\.0"]),
+    Run("recipes.lexicon WORDNET --out OUT/lexicon.tsv", [r"^Wrote 4,\d+ words"], writes=("lexicon.tsv",)),
+    Run(
+        "recipes.word_vectors --limit 2 --out OUT/words.safetensors",
+        ["of 2 words"],
+        writes=("words.safetensors",),
+    ),
     Run(
         "benchmarks.evaluate_speed --images 20",
         [rf"scenecaps .*( R@50{ABOVE_0} ).*\nsgbench .*\1"],
@@ -129,6 +137,12 @@ def small_data(data_folder, tmp_path_factory):
 
 
 @pytest.fixture
+def wordnet():
+    folder = Path("/usr/share/wordnet")
+    return folder if folder.is_dir() else pytest.skip("needs Debian's wordnet-base")
+
+
+@pytest.fixture
 def same_threads():
     threads = torch.get_num_threads()
     yield
@@ -145,6 +159,9 @@ def test_a_tiny_run(row, request, tmp_path, monkeypatch, capsys):
     places = {"OUT": tmp_path, "EXAMPLE": EXAMPLE}
     if "DATA" in row.command:
         places["DATA"] = request.getfixturevalue("small_data")
+    if "WORDNET" in row.command:
+        places |= {"WORDNET": request.getfixturevalue("wordnet"), "IMAGENET": tmp_path}
+        shutil.copy(EXAMPLE, tmp_path / "n07920052_espresso.JPEG")
     words = [re.sub("|".join(places), lambda name: str(places[name[0]]), one) for one in row.command.split()]
     monkeypatch.chdir(REPOSITORY)
     monkeypatch.setattr(sys, "argv", words)

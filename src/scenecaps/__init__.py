@@ -1,5 +1,6 @@
 """Turn a photo into a scene graph, and write its caption from that graph."""
 
+from collections.abc import Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
@@ -39,6 +40,7 @@ def load(
     quality: QualityName = "balanced",
     neutral: bool = False,
     detail: Literal["brief", "full"] = "brief",
+    words: Iterable[str] = (),
 ) -> "Describer":
     """Load the models.
 
@@ -50,6 +52,7 @@ def load(
         quality: "fast", "balanced", "precise" or "best"; docs/speed.md compares them.
         neutral: keep words for a person's gender and age out of graphs and captions.
         detail: "brief" for one sentence, or "full" for as many as say the whole graph.
+        words: further things to look for, such as "espresso machine".
 
     Raises:
         ScenecapsError: a model file is missing, damaged or mismatched, or the device is absent.
@@ -64,4 +67,5 @@ def load(
         quality=quality,
         neutral=neutral,
         detail=detail,
+        words=words,
     )

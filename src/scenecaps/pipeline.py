@@ -31,14 +31,16 @@ class Describer(LoadedModels):
         self, paths: Sequence[str | None], photos: Sequence[Photo], detail: Detail | None = None
     ) -> list[SceneGraph]:
         graphs = [
-            SceneGraph(image=ImageInfo(path=path, width=photo.size[0], height=photo.size[1]), objects=objects)
-            for path, photo, objects in zip(paths, photos, self._objects(photos), strict=True)
+            SceneGraph(image=ImageInfo(path=path, width=photo.size[0], height=photo.size[1]), objects=[])
+            for path, photo in zip(paths, photos, strict=True)
         ]
         grids = self._eyes.grids([photo.image for photo in photos])
+        wholes = self._seen(graphs, photos, grids)
         self._models.add_predictions(graphs, grids, rename=True)
-        for graph, photo in zip(graphs, photos, strict=True):
-            if not graph.objects and photo.image.getcolors(maxcolors=1):
-                graph.setting = []  # a blank picture looks like the sky
+        for graph, photo, whole in zip(graphs, photos, wholes, strict=True):
+            self._eyes.tagger.check_guesses(graph, whole)
+            if photo.image.getcolors(maxcolors=1):  # a blank picture looks like the sky
+                graph.objects, graph.relations, graph.setting, graph.kind = [], [], [], None
         return self._captioned(graphs, grids, detail)
 
     def relate(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import torch
 
-from scenecaps import SceneGraph
+from scenecaps import SceneGraph, SceneObject
 from scenecaps.example import EXAMPLE
 from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.relations.selection import select_relations
@@ -25,9 +25,12 @@ def test_the_papers_recipe_gets_its_200_relations_above_its_own_threshold():
 
 
 def test_the_papers_recipe_gets_the_objects_above_its_own_threshold(describer, monkeypatch):
-    asked = []
-    monkeypatch.setattr(describer._eyes.detector, "detect", lambda _, score: asked.append(score) or [[]])
-    describer.describe(EXAMPLE)
+    doubtful = SceneObject(id=0, label="gizmo", box=(0, 0, 9, 9), score=0.3)
+    monkeypatch.setattr(describer._eyes.detector, "detect", lambda _, least: [[doubtful] * (least < 0.3)])
+
+    def has_it():
+        return "gizmo" in [item.label for item in describer.describe(EXAMPLE).objects]
+
+    assert not has_it()
     monkeypatch.setattr(describer, "_models", type(describer._models)(limits=PAPER))
-    describer.describe(EXAMPLE)
-    assert asked == [0.8, 0.25]
+    assert has_it()

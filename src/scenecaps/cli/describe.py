@@ -47,6 +47,7 @@ def describe(
         ),
     ] = None,
     detail: options.Detail = "brief",
+    words: options.Words = None,
     quality: options.Quality = "balanced",
     neutral: options.Neutral = False,
     model: options.Model = None,
@@ -69,6 +70,7 @@ def describe(
     format = options.format_of(as_json, format_name)
     chosen: dict[str, Any] = {"model": model, "device": device, "detector": detector}
     chosen |= {"beam_size": beam_size, "quality": quality, "neutral": neutral, "detail": detail}
+    chosen |= {"words": options.words_in(words)} if words else {}
     describe_all: Describe = lambda describer, paths: describer.describe_all(paths)  # noqa: E731
     load = partial(scenecaps.load, **chosen)
     if ray:

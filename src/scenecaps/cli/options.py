@@ -51,12 +51,28 @@ Detail = Annotated[
     typer.Option(case_sensitive=False, help="One sentence, or as many as say the whole graph."),
 ]
 Rewrite = Annotated[bool, typer.Option("--rewrite", help="Replace a caption that a person wrote, too.")]
+Words = Annotated[Path | None, typer.Option(metavar="FILE", help="Further things to look for, one a line.")]
 FormatName = Annotated[
     Literal["text", "json", "csv"] | None,
     typer.Option(
         "--format", case_sensitive=False, help="csv gives path, caption and triplets for a spreadsheet."
     ),
 ]
+
+
+def words_in(file: Path | None) -> list[str]:
+    from scenecaps.core.errors import ScenecapsError
+    from scenecaps.formats.common.files import read_lines
+    from scenecaps.perception.words import checked_words
+
+    lines = read_lines(file) if file else []
+    try:
+        words = checked_words(lines)
+    except ScenecapsError as error:
+        raise ScenecapsError(f"{file}: {error}") from error
+    if file and not words:
+        raise ScenecapsError(f"{file}: holds no word")
+    return words
 
 
 def format_of(as_json: bool, name: Literal["text", "json", "csv"] | None) -> Literal["json", "csv"] | None:

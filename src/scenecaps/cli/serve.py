@@ -26,6 +26,7 @@ def serve(
         Path | None, typer.Option(metavar="RECORDS", help="Search and correct this file of describe --out.")
     ] = None,
     photos: options.Photos = None,
+    words: options.Words = None,
     quality: options.Quality = "balanced",
     neutral: options.Neutral = False,
     model: options.Model = None,
@@ -51,5 +52,12 @@ def serve(
         for problem in () if records is None else records.problems:
             console.logger.warning("%s", problem)
         console.logger.info("Loading the models")
-        describer = scenecaps.load(model, device=device, detector=detector, quality=quality, neutral=neutral)
+        describer = scenecaps.load(
+            model,
+            device=device,
+            detector=detector,
+            quality=quality,
+            neutral=neutral,
+            words=options.words_in(words),
+        )
         server.run(listener, describer, token, records, photos)

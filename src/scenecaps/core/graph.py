@@ -144,6 +144,7 @@ class Told(_Part):
     attribute: int | None = None
     relation: int | None = None
     setting: int | None = None
+    kind: bool | None = None
     edited: bool | None = None  # a person changed the label, and left the score
 
 
@@ -164,6 +165,8 @@ class SceneGraph(_Part):
     objects: list[SceneObject]
     relations: Annotated[list[Relation], BeforeValidator(_none_is_empty)] = []
     setting: Tags = []
+    kind: Annotated[Tag | None, BeforeValidator(_text_means("label"))] = None
+    review: list[str] | None = None
     caption: Annotated[Caption | None, BeforeValidator(_text_means("text"))] = None
     references: list[str] | None = None
     error: str | None = None

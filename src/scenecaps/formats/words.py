@@ -28,6 +28,9 @@ def in_words(graph: SceneGraph) -> str:
     lines.append(f"Objects: {', '.join(shown) or 'none'}")
     if graph.setting:
         lines.append(f"Setting: {', '.join(tag.label for tag in graph.setting)}")
+    if graph.kind:
+        lines.append(f"Kind: {graph.kind.label}")
+    lines += [f"Review: {reason}" for reason in graph.review or ()]
     if title:
         lines = [title, *(f"  {line}".rstrip() for line in lines)]
     return "\n".join(map(printable, lines))

@@ -12,6 +12,7 @@ from pathlib import Path
 from scenecaps.core.graph import plain_label
 from scenecaps.language.inflection import indefinite_article, regular_plurals, words_of
 
+TABLE = Path(__file__).with_name("lexicon.tsv")
 NOUN_KINDS = ("person", "animal", "thing", "place")
 DROPPED = "-"  # the neutral form of a word that says only gender or age
 _LISTS = ("broader", "synonyms", "said", "placed", "flags")
@@ -179,7 +180,7 @@ def _around_head(label: str) -> tuple[str, str, str]:
 
 @cache
 def lexicon() -> Lexicon:
-    with Path(__file__).with_name("lexicon.tsv").open(encoding="utf-8", newline="") as file:
+    with TABLE.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t", restval=""))
     lists = ({name: tuple(filter(None, row[name].split(", "))) for name in _LISTS} for row in rows)
     return Lexicon(Entry(**row | listed) for row, listed in zip(rows, lists, strict=True))  # type: ignore[arg-type]

@@ -7,6 +7,7 @@ from pathlib import Path
 from scenecaps.core.graph import Detail
 from scenecaps.formats.common.files import read_json
 from scenecaps.models.model_folder import PARTS, SHIPPED, digest, has_part
+from scenecaps.perception.words import stored_digest
 
 EARLIER = SHIPPED / "earlier.json"  # by release, the shipped parts' fingerprints and the default beam size
 
@@ -20,9 +21,10 @@ class Fingerprints:
     beam_size: int
     quality: str
     neutral: bool
+    words: Sequence[str]
 
     def own(self, detail: Detail) -> str:
-        return self._of(self.parts, self.beam_size, detail)
+        return self._of([*self.parts, stored_digest()], self.beam_size, detail)
 
     def of_all_releases(self, detail: Detail) -> Iterator[str]:
         """What the same call gives, now and with the weights that each earlier release shipped."""
@@ -36,5 +38,5 @@ class Fingerprints:
             yield self._of(parts, self.beam_size if is_same_beam else shipped["beam_size"], detail)
 
     def _of(self, parts: Sequence[str], beam_size: int, detail: Detail) -> str:
-        later = [detail] * (detail != "brief")  # a default leaves the digest as it was
+        later = [*[detail] * (detail != "brief"), *self.words]  # a default leaves the digest as it was
         return digest([*parts, self.detector, beam_size, self.quality, self.neutral, *later])[:8]

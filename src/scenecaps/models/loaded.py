@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, has_own_caption
+from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, confidence, has_own_caption
 from scenecaps.language.relabelling import make_neutral
 from scenecaps.models import model_folder
 from scenecaps.models.captions.captioner import Captioner
@@ -21,11 +21,14 @@ from scenecaps.perception.eyes import Eyes
 from scenecaps.perception.features import Grids
 from scenecaps.perception.photos import Photo, PhotoSource, find_photo, open_photo
 from scenecaps.perception.quality import QUALITIES, QualityName
+from scenecaps.perception.tagger import View
+from scenecaps.perception.words import checked_words
 
 logger = logging.getLogger(__name__)
 
 MAX_OBJECTS = 500  # the relation model scores every ordered pair
 MAX_BEAM_SIZE = 50
+UNSURE_SCORE = 0.02  # such a box may still be that of a thing for which the detector has no class
 Folder = str | PathLike[str] | None
 
 
@@ -40,6 +43,7 @@ class LoadedModels:
         quality: QualityName = "balanced",
         neutral: bool = False,
         detail: Detail = "brief",
+        words: Iterable[str] = (),
     ) -> None:
         if quality not in QUALITIES:
             raise ScenecapsError(f"the quality is one of {', '.join(QUALITIES)}, not {quality!r}")
@@ -60,12 +64,14 @@ class LoadedModels:
         )
         assert self._models.relations
         self._relations = self._models.relations
-        pretrained = [*sorted(self._models.pretrained), self._relations.settings.network.label_encoder]
-        self._eyes = Eyes(detector, pretrained, self._device, self._quality)
+        self._encoders = sorted({*self._models.pretrained, hub.IMAGE_ENCODER})
+        own_words = checked_words(words)
+        pretrained = [*self._encoders, self._relations.settings.network.label_encoder]
+        self._eyes = Eyes(detector, pretrained, self._device, self._quality, own_words)
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         parts = [*self._models.fingerprints, self._captioner.fingerprint]
         self._fingerprints = Fingerprints(
-            folder, parts, detector, beam_size, self._beam_size, quality, neutral
+            folder, parts, detector, beam_size, self._beam_size, quality, neutral, own_words
         )
 
     @property
@@ -84,12 +90,20 @@ class LoadedModels:
 
     def warm_up(self) -> None:
         """Fetch, compile and load the pretrained models now, and not at the first photo."""
-        _ = self._eyes.detector, [self._eyes.encoder(name) for name in self._models.pretrained]
+        _ = self._eyes.detector, self._eyes.tagger, list(map(self._eyes.encoder, self._encoders))
 
-    def _objects(self, photos: Sequence[Photo]) -> list[list[SceneObject]]:
-        limits = self._models.limits
-        found = self._eyes.detector.detect(photos, limits.min_object_score)
-        return [distinct_objects(objects, limits.max_objects) for objects in found]
+    def _seen(
+        self, graphs: Sequence[SceneGraph], photos: Sequence[Photo], grids: Sequence[Grids]
+    ) -> list[View]:
+        """Give the graphs their objects: the detector's, as the tagger corrects them."""
+        limits, wholes = self._models.limits, []
+        found = self._eyes.detector.detect(photos, min(limits.min_object_score, UNSURE_SCORE))
+        for graph, objects, grid in zip(graphs, found, grids, strict=True):
+            sure = [item for item in objects if confidence(item) > limits.min_object_score]
+            graph.objects = distinct_objects(sure, limits.max_objects)
+            unsure = [item for item in objects if confidence(item) <= limits.min_object_score]
+            wholes.append(self._eyes.tagger.check(graph, unsure, grid(hub.IMAGE_ENCODER)))
+        return wholes
 
     def _checked_copy(self, graph: SceneGraph) -> SceneGraph:
         copy = SceneGraph.from_record(graph)  # a program may have edited it since it was made

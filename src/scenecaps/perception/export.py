@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.formats.common.files import read_json, replacing
-from scenecaps.perception import hub
+from scenecaps.perception import hub, siglip
 from scenecaps.perception.features import DINO_PATCH
 from scenecaps.perception.networks import OnPixels
 from scenecaps.perception.quantisation import quantise_backbone, quantise_linear_layers
@@ -25,12 +25,13 @@ RANGES = Path(__file__).with_name("detector_ranges.json")  # by recipes/detector
 def exported(name: str) -> onnx.ModelProto:
     file, network = io.BytesIO(), OnPixels(name)
     network.model.set_attn_implementation("eager")  # the default exports with checks that cost time
-    if not network.is_detector:
+    if name == hub.VISUAL_ENCODER:
         embeddings = network.model.embeddings
         embeddings.interpolate_pos_encoding = partial(_positions, embeddings.position_embeddings[0].detach())
+    size = (siglip.SIDE, siglip.SIDE) if name == hub.IMAGE_ENCODER else (112, 168)
     torch.onnx.export(
         network,
-        (torch.zeros(1, 112, 168, 3, dtype=torch.uint8),),
+        (torch.zeros(1, *size, 3, dtype=torch.uint8),),
         file,  # type: ignore[arg-type]
         input_names=["pixels"],
         dynamic_axes={"pixels": {0: "photos", 1: "height", 2: "width"}},

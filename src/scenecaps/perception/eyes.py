@@ -12,15 +12,24 @@ from scenecaps.perception import colours, hub
 from scenecaps.perception.detector import Detector, load_detector
 from scenecaps.perception.features import Grids, VisualEncoder
 from scenecaps.perception.quality import Quality
+from scenecaps.perception.tagger import Tagger
 
 
 class Eyes:
     """Safe to share between threads."""
 
-    def __init__(self, detector: str, others: Sequence[str], device: torch.device, quality: Quality) -> None:
+    def __init__(
+        self,
+        detector: str,
+        others: Sequence[str],
+        device: torch.device,
+        quality: Quality,
+        words: Sequence[str] = (),
+    ) -> None:
         """`others` names the further pretrained models that are fetched with the detector."""
         self._names, self._device, self._quality = (detector, *others), device, quality
         self._detector: Detector | None = None
+        self._words, self._tagger = words, cache(Tagger)
         self._encoders: dict[str, VisualEncoder] = {}
         self._loading = threading.Lock()
 
@@ -32,6 +41,11 @@ class Eyes:
                     hub.download(*self._names)  # all at once, so that no later run needs the network
                 self._detector = load_detector(self._names[0], self._device, self._quality)
             return self._detector
+
+    @property
+    def tagger(self) -> Tagger:
+        with self._loading:
+            return self._tagger(tuple(self._words))
 
     def encoder(self, name: str) -> VisualEncoder:
         with self._loading:

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from scenecaps.perception import hub
+from scenecaps.perception import hub, siglip
 from scenecaps.perception.networks import Network, load_network, run_by_size
 
 PATCHES = 336  # 16 x 21 for a 3:4 photo
@@ -24,14 +24,19 @@ def grid_shape(photo: Image.Image) -> tuple[int, int]:
 
 class VisualEncoder:
     def __init__(self, name: str, device: torch.device, *, rounded: bool = True) -> None:
+        self._is_square = name == hub.IMAGE_ENCODER  # it was trained on photos squeezed into a square
         if name == hub.VISUAL_ENCODER:
             self._network, self._patch = load_network(name, device, rounded=rounded), DINO_PATCH
+        elif name == hub.IMAGE_ENCODER:
+            self._network, self._patch = load_network(name, device, rounded=rounded), siglip.PATCH
         else:
             self._network, self._patch = _any_transformer(name, device)
 
     def encode_all(self, photos: Sequence[Image.Image]) -> list[Tensor]:
         """Each photo's grid of patch features, [rows, columns, channels], on the CPU."""
-        shapes = list(map(grid_shape, photos))
+        shapes = [
+            (siglip.SIDE // siglip.PATCH,) * 2 if self._is_square else grid_shape(photo) for photo in photos
+        ]
         resized = [
             photo.resize(
                 (columns * self._patch, rows * self._patch), Image.Resampling.BICUBIC, reducing_gap=3
@@ -69,9 +74,14 @@ def pool_boxes(grid: Tensor, boxes: Tensor) -> Tensor:
     Returns:
         [boxes, channels].
     """
+    return patch_shares(grid, boxes) @ grid.flatten(0, 1)
+
+
+def patch_shares(grid: Tensor, boxes: Tensor) -> Tensor:
+    """How each box's area is spread over the patches, [boxes, rows * columns]."""
     down = _cell_weights(boxes[:, 1], boxes[:, 3], grid.shape[0])
     across = _cell_weights(boxes[:, 0], boxes[:, 2], grid.shape[1])
-    return (down[:, :, None] * across[:, None, :]).flatten(1) @ grid.flatten(0, 1)
+    return (down[:, :, None] * across[:, None, :]).flatten(1)
 
 
 def _cell_weights(start: Tensor, end: Tensor, cells: int) -> Tensor:

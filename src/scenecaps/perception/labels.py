@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from scenecaps.formats.glove import read_glove
 from scenecaps.perception import hub
+from scenecaps.perception.words import stored_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -31,17 +32,18 @@ class LabelVectors:
         self.blank = torch.zeros(vectors.shape[1])
 
     def __getitem__(self, label: str) -> Tensor:
+        if (
+            label not in self._vectors
+            and self._encoder == hub.LABEL_ENCODER
+            and label in stored_vectors("labels")
+        ):
+            return stored_vectors("labels")[label]
         if label not in self._vectors and self._encoder:
             return label_vector(self._encoder, label)
         if label not in self._vectors:
             logger.warning("the model has no GloVe vector for %r, and does not read that label", label)
             self._vectors[label] = self.blank
         return self._vectors[label]
-
-    def nearest(self, label: str, among: Sequence[str]) -> tuple[str, float]:
-        """The label of `among` that is closest in meaning, and the cosine between the two."""
-        cosines = torch.stack([self[candidate] for candidate in among]) @ self[label]
-        return among[int(cosines.argmax())], float(cosines.max())
 
 
 @lru_cache(maxsize=8192)  # a server meets new labels without end

@@ -26,26 +26,28 @@ logger = logging.getLogger(__name__)
 
 # Raise it with any change to export.py, quantisation.py or the ranges, or the old graphs stay in use.
 COMPILED_VERSION = 2
-IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_CLASSES = {
+    hub.DETECTOR: "AutoModelForObjectDetection",
+    hub.VISUAL_ENCODER: "AutoModel",
+    hub.IMAGE_ENCODER: "SiglipVisionModel",
+}
 Network = Callable[[Tensor], Sequence[Tensor]]
 """From 8-bit pixels, [B, H, W, 3], to float32 outputs on the CPU."""
 
 
 class OnPixels(nn.Module):
-    """DETR's logits and boxes, or DINOv2's tokens."""
+    """DETR's logits and boxes, or an image encoder's tokens."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
         self.is_detector = name == hub.DETECTOR
-        model_class = "AutoModelForObjectDetection" if self.is_detector else "AutoModel"
-        self.model, _ = hub.load_pretrained(name, model_class, "AutoImageProcessor")
+        self.model, processor = hub.load_pretrained(name, _CLASSES[name], "AutoImageProcessor")
+        self._statistics = processor.image_mean, processor.image_std
         _fold_batch_norms(self.model)
         self.eval()
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        mean, deviation = (
-            255 * torch.tensor(values, device=pixels.device) for values in (IMAGENET_MEAN, IMAGENET_DEVIATION)
-        )
+        mean, deviation = (255 * torch.tensor(values, device=pixels.device) for values in self._statistics)
         planes = pixels.permute(0, 3, 1, 2).float()
         outputs = self.model(pixel_values=(planes - mean.view(3, 1, 1)) / deviation.view(3, 1, 1))
         return (outputs.logits, outputs.pred_boxes) if self.is_detector else (outputs.last_hidden_state,)

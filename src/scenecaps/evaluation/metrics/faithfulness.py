@@ -84,7 +84,7 @@ def _pieces(graph: SceneGraph, text: str) -> Iterator[_Piece]:
     for edge in graph.relations:
         for form in _forms(edge.predicate, "predicate"):
             known[form].predicates.add(edge.predicate)
-    for tag in graph.setting:
+    for tag in (*graph.setting, *filter(None, [graph.kind])):
         for form in _forms(tag.label, "noun"):
             known[form].setting.add(tag.label)
     tokens, start, longest = _tokens(text), 0, max(map(len, known), default=1)

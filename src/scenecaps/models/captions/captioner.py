@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from scenecaps.core.graph import Caption, Detail, SceneGraph
+from scenecaps.core.graph import Caption, Detail, SceneGraph, Tag
 from scenecaps.language.lexicon import lexicon
 from scenecaps.models import model_folder
 from scenecaps.models.captions.content import readable
@@ -25,6 +25,15 @@ GRAPHS_AT_ONCE = 64
 
 def network_of(settings: CaptionSettings) -> Network:
     return CopyingSg2Caps(settings) if settings.network.copy_head else Sg2Caps(settings)
+
+
+def _with_kind_as_setting(graph: SceneGraph) -> SceneGraph:
+    """Without its score, so that "a drawing of" is always told."""
+    return (
+        graph.model_copy(update={"setting": [*graph.setting, Tag(label=graph.kind.label)]})
+        if graph.kind
+        else graph
+    )
 
 
 class Captioner:
@@ -65,6 +74,19 @@ class Captioner:
         detail: Detail = "brief",
     ) -> list[Caption]:
         """Only a model with the global feature takes the photos' `grids`."""
+        captions = self._captions(list(map(_with_kind_as_setting, graphs)), grids, beam_size, detail)
+        for graph, caption in zip(graphs, captions, strict=True):
+            for one in (one for one in caption.told or () if one.setting == len(graph.setting)):
+                one.setting, one.kind, one.score = None, True, graph.kind.score if graph.kind else None
+        return captions
+
+    def _captions(
+        self,
+        graphs: Sequence[SceneGraph],
+        grids: Sequence[Tensor | None] | None,
+        beam_size: int | None,
+        detail: Detail,
+    ) -> list[Caption]:
         read = [(facts, Edits(facts)) for facts in map(Facts, graphs)]
         if detail == "full":
             return [in_full(facts, edits.facts) for facts, edits in read]

@@ -36,7 +36,7 @@ export function showEditor(draft, { onlyCaption = false } = {}) {
 
 function showTools(draft) {
   const hidden = countParts(draft.record) - countParts(draft.visible);
-  const states = [draft.busy, hidden && `${hidden} left out`, draft.unsaved && "Unsaved edits"];
+  const states = [draft.busy, ...(draft.record.review ?? []).map((reason) => `Check: ${reason}`), hidden && `${hidden} left out`, draft.unsaved && "Unsaved edits"];
   byId("state").textContent = states.filter(Boolean).join(" · ");
   byId("undo").disabled = !draft.past.length;
   byId("redo").disabled = !draft.future.length;

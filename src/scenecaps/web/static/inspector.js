@@ -86,7 +86,9 @@ function cornerFields(draft, item) {
 
 export function showInspector(draft) {
   const { record, visible } = draft;
-  byId("setting").replaceChildren(...chips(draft, record.setting, visible.setting, "setting-words", "Setting"));
+  const kind = record.kind ? [make("span", { class: "chip" }, `a ${record.kind.label}`, scoreOf(record.kind),
+    remover(record.kind.label, () => draft.edit(() => delete record.kind)))] : [];
+  byId("setting").replaceChildren(...kind, ...chips(draft, record.setting, visible.setting, "setting-words", "Setting"));
   const shown = visible.objects.find((one) => one.id === draft.chosen);
   if (!shown) {
     byId("inspector").replaceChildren(make("p", { class: "muted" }, "Choose a box, a node or an underlined word to edit it."));

@@ -1,0 +1,28 @@
+"""python -m recipes.word_vectors: store the vectors of the lexicon's words that can be seen."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from safetensors.torch import save_file
+
+from scenecaps.language.lexicon import lexicon
+from scenecaps.perception import hub
+from scenecaps.perception.labels import encode_labels
+from scenecaps.perception.prompts import prompt_of
+from scenecaps.perception.siglip import text_vectors
+from scenecaps.perception.words import STORED
+
+
+def main(
+    limit: Annotated[int | None, typer.Option(min=1, help="Take only the first words.")] = None,
+    out: Annotated[Path, typer.Option(help="The file to write.")] = STORED,
+) -> None:
+    words = [entry.word for entry in lexicon().flagged("seen")][:limit]
+    pictures, labels = text_vectors(list(map(prompt_of, words))), encode_labels(hub.LABEL_ENCODER, words)
+    save_file({"pictures": pictures.half(), "labels": labels.half()}, out, {"words": "\n".join(words)})
+    print(f"Wrote the vectors of {len(words):,} words")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,104 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from matplotlib.figure import Figure
+from PIL import Image
+
+import scenecaps
+from scenecaps import SceneGraph
+from scenecaps.example import EXAMPLE
+from scenecaps.language.lexicon import lexicon
+from scenecaps.perception import hub
+from scenecaps.perception.prompts import prompt_of
+from scenecaps.perception.siglip import Pooler, text_vectors
+from scenecaps.perception.words import Words, stored_vectors
+
+
+def test_the_words_are_many_and_none_is_about_a_persons_origin_faith_or_health():
+    words = list(stored_vectors("pictures"))
+    assert words == [entry.word for entry in lexicon().flagged("seen")], "run python -m recipes.word_vectors"
+    assert len(words) >= 3000
+    assert [word for word in words if any(map(lexicon().is_sensitive, word.split()))] == ["japanese garden"]
+    assert sum(map(lexicon().is_person, words)) < 40  # few enough to read
+
+
+def test_a_stored_vector_is_the_text_towers():
+    (vector,) = text_vectors([prompt_of("harp")])
+    assert vector @ stored_vectors("pictures")["harp"] == pytest.approx(1, abs=1e-3)
+
+
+@torch.no_grad()
+def test_pooling_under_a_box_equals_the_models_own_head_on_those_patches():
+    model, _ = hub.load_pretrained(hub.IMAGE_ENCODER, "SiglipVisionModel", "AutoImageProcessor")
+    (head,) = (module for name, module in model.named_modules() if name.endswith("head"))
+    patches = torch.randn(196, 768, generator=torch.Generator().manual_seed(0))
+    shares = (torch.arange(196) < 50).float()[None] / 50
+    expected = torch.nn.functional.normalize(head(patches[None, :50]), dim=1)
+    torch.testing.assert_close(Pooler()(patches, shares), expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("chances", "name"),
+    [({"heron": 0.7, "stork": 0.2}, "heron"), ({"heron": 0.35, "stork": 0.3, "ibis": 0.3}, "bird")],
+)
+def test_doubt_between_siblings_gives_the_broader_word(chances, name):
+    words = Words()
+    assert words.name(torch.tensor([chances.get(word, 0.0) for word in words.words]), 0.5).word == name
+
+
+def test_the_example_has_no_soup(describer):
+    graph = describer.describe(EXAMPLE)
+    words = {tag.label for tag in graph.setting}
+    assert "soup" not in words and words & {"coffee", "espresso"}
+    assert graph.kind is None
+
+
+def test_a_wrong_class_is_replaced_and_flagged(describer):
+    image = Image.open(EXAMPLE).convert("RGB")
+    (cup,) = (item for item in describer.describe(EXAMPLE).objects if item.label == "cup")
+    size = {"width": image.width, "height": image.height}
+    graph = SceneGraph(image=size, objects=[cup.model_copy(update={"label": "giraffe"})])
+    describer._eyes.tagger.check(graph, [], describer._eyes.grids([image])[0](hub.IMAGE_ENCODER))
+    assert graph.objects[0].label != "giraffe" and graph.objects[0].box == cup.box
+    assert "giraffe" in graph.review[0]
+
+
+def test_a_chart_is_called_that_and_holds_no_objects(describer, tmp_path):
+    figure = Figure()
+    figure.subplots().bar(list("abcde"), np.arange(1, 6))
+    figure.savefig(tmp_path / "chart.png")
+    graph = describer.describe(tmp_path / "chart.png")
+    assert (graph.kind.label, graph.objects, graph.setting, graph.caption.text) == (
+        "chart",
+        [],
+        [],
+        "A chart.",
+    )
+    assert graph.caption.told[0].kind
+
+
+def test_a_drawing_says_so(describer):
+    graph = SceneGraph.from_record({"objects": [{"label": "cat", "score": 0.9}], "kind": "drawing"})
+    assert describer.caption(graph).caption.text in ("A drawing of a cat.", "A cat in a drawing.")
+
+
+def test_a_users_own_word_is_found(run, describer):
+    Path("words.txt").write_text("Espresso Cup\n\nforklift\n")
+    record = json.loads(run("describe", "--example", "--words", "words.txt", "--json").out)
+    labels = [item["label"] for item in record["objects"]]
+    assert "espresso cup" in labels and "forklift" not in labels
+    assert record["model"] != describer.fingerprint
+
+
+@pytest.mark.parametrize(("text", "cause"), [("\n", "no word"), ("x" * 101, "at most")])
+def test_a_bad_file_of_words_is_refused(run, text, cause):
+    Path("words.txt").write_text(text)
+    run("describe", "--example", "--words", "words.txt").assert_refused("words.txt", cause)
+
+
+def test_too_many_words_are_refused_in_python():
+    with pytest.raises(scenecaps.ScenecapsError, match="at most 500"):
+        scenecaps.load(words=map(str, range(501)))
