@@ -97,7 +97,7 @@ class Tagger:
             is_finer = finer.chance >= FINER and (
                 finer.word in self._own or lexicon().category(finer.word) == label
             )
-            return item.model_copy(update={"label": finer.word}) if is_finer else item
+            return _named(item, Guess(finer.word, confidence(item))) if is_finer else item
         # The box of a table or a bowl shows what is on it or in it.
         others = [one for one in graph.objects if one is not item and one.box and item.box]
         inside = [

@@ -143,6 +143,16 @@ def test_an_edit_counts_in_a_record_that_has_only_mentions(describer):
     assert "drone" in describer.caption(SceneGraph.from_record(record)).caption.text
 
 
+def test_an_edit_counts_for_an_object_that_the_caption_left_out(describer):
+    graph = rider()
+    graph.objects[3].category = "kite"
+    graph = describer.caption(graph)
+    assert "kite" not in graph.caption.text and describer.caption(graph) == graph
+    graph.objects[3].label = "drone"
+    edited = describer.caption(graph)
+    assert "drone" in edited.caption.text and describer.caption(edited) == edited
+
+
 def test_whatever_lost_its_score_is_told(describer):
     graph = rider()
     graph.objects[3].score = graph.objects[1].attributes[0].score = graph.setting[1].score = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scenecaps.core.graph import Caption, Told
+from scenecaps.core.graph import Caption, Told, plain_label
 from scenecaps.language.lexicon import lexicon
 from scenecaps.models.captions.content import Content
 from scenecaps.models.captions.following import Spans
@@ -27,6 +27,8 @@ class Edits:
                 self.facts |= bit if one.edited or not same else 0
         if caption.told is None:
             self.keeps_order, self.facts = False, union(_renamed(facts, caption))
+        if facts.graph.caption:
+            self.facts |= union(_untold_misfits(facts, caption))
 
     def spans(self, content: Content) -> Spans:
         """Where the caption first had each part whose facts were all told by the same words."""
@@ -41,6 +43,15 @@ def _renamed(facts: Facts, caption: Caption) -> Iterator[int]:
         names = (caption.text[one.start : one.end], labels[one.object])
         if len({lexicon().category(name) or lexicon().plural(name.lower()) for name in names}) > 1:
             yield facts.objects[one.object]
+
+
+def _untold_misfits(facts: Facts, caption: Caption) -> Iterator[int]:
+    """Of an object that the caption left out, only its category shows that the label was changed."""
+    told = {one.object for one in caption.mentions}
+    for item in (item for item in facts.graph.objects if item.category and item.id not in told):
+        words = {plain_label(item.label or ""), *(entry.word for entry in lexicon().lineage(item.label))}
+        if plain_label(item.category or "") not in words:
+            yield facts.objects[item.id]
 
 
 def _candidates(facts: Facts, told: Told, caption: Caption) -> Iterator[tuple[int, str | None, float | None]]:
