@@ -12,6 +12,8 @@ import pytest
 import torch
 from small_data import write_small_data
 
+from benchmarks.mixed import Captioned, Picture, listed_pictures, print_verdicts
+from benchmarks.peer import names_in
 from scenecaps.example import EXAMPLE
 from scenecaps.perception.export import RANGES
 
@@ -60,6 +62,17 @@ RUNS = [
     ),
     Run("benchmarks.objects_to_caption --data DATA --limit 3", ["val.txt: 3 images", f"BLEU-1{ABOVE_0}"]),
     Run("benchmarks.everyday IMAGENET WORDNET", [r"named in the graph \(1\) *100\.0"]),
+    Run(
+        "benchmarks.mixed PICTURES --limit 1 --out OUT/records.jsonl --sheets OUT",
+        [r"all with a review \(1\)", "1 of 1 captions of scenecaps have no verdict"],
+        writes=("records.jsonl", "000.png", "captions.tsv"),
+    ),
+    Run(
+        "benchmarks.peer --data DATA --pictures PICTURES --imagenet IMAGENET --wordnet WORDNET --limit 1"
+        " --systems scenecaps --out OUT",
+        [r"named in the caption \(1\)", "CIDEr", "CHAIRs", r"scenecaps +[\d.]+ s \(1\.00\) +[1-9][\d,]+ MB"],
+        writes=("scenecaps.json", "scenecaps/000.png"),
+    ),
     Run("recipes.lexicon WORDNET --out OUT/lexicon.tsv", [r"^Wrote 4,\d+ words"], writes=("lexicon.tsv",)),
     Run(
         "recipes.word_vectors --limit 2 --out OUT/words.safetensors",
@@ -136,6 +149,17 @@ def small_data(data_folder, tmp_path_factory):
     return write_small_data(data_folder, tmp_path_factory.mktemp("data"))
 
 
+@pytest.fixture(scope="session")
+def mixed_pictures(tmp_path_factory):
+    """The example photo stands in for every listed picture."""
+    folder = tmp_path_factory.mktemp("pictures")
+    stand_in = shutil.copy(EXAMPLE, folder)
+    for picture in (*listed_pictures("tune"), *listed_pictures("report")):
+        picture.file(folder).parent.mkdir(parents=True, exist_ok=True)
+        picture.file(folder).hardlink_to(stand_in)
+    return folder
+
+
 @pytest.fixture
 def wordnet():
     folder = Path("/usr/share/wordnet")
@@ -161,7 +185,10 @@ def test_a_tiny_run(row, request, tmp_path, monkeypatch, capsys):
         places["DATA"] = request.getfixturevalue("small_data")
     if "WORDNET" in row.command:
         places |= {"WORDNET": request.getfixturevalue("wordnet"), "IMAGENET": tmp_path}
-        shutil.copy(EXAMPLE, tmp_path / "n07920052_espresso.JPEG")
+        for name in ("espresso", "espresso_again"):  # one for each half
+            shutil.copy(EXAMPLE, tmp_path / f"n07920052_{name}.JPEG")
+    if "PICTURES" in row.command:
+        places["PICTURES"] = request.getfixturevalue("mixed_pictures")
     words = [re.sub("|".join(places), lambda name: str(places[name[0]]), one) for one in row.command.split()]
     monkeypatch.chdir(REPOSITORY)
     monkeypatch.setattr(sys, "argv", words)
@@ -184,3 +211,31 @@ def test_every_script_has_a_run():
         if '__name__ == "__main__"' in file.read_text(encoding="utf-8")
     }
     assert scripts == {row.module for row in RUNS}
+
+
+def test_a_verdict_counts_only_for_its_own_system_and_caption(tmp_path, capsys):
+    rows = [
+        "system,repository,path,caption,verdict",
+        "ours,a/b,0,A cat.,good",
+        "ours,a/b,1,A cat.,false",
+        "ours,a/b,2,A dog.,good",
+        "theirs,a/b,3,A cat.,good",
+    ]
+    (tmp_path / "verdicts.tsv").write_text("\n".join(rows).replace(",", "\t"))
+    captioned = [Captioned(Picture("a/b", str(number)), "A cat.", number == 1) for number in range(4)]
+    print_verdicts("ours", captioned, tmp_path / "verdicts.tsv")
+    printed = " ".join(capsys.readouterr().out.split())
+    for words in (
+        "good (2) 50.0",
+        "false (2) 50.0",
+        "review (1) 100.0",
+        "review (4) 25.0",
+        "2 of 4 captions",
+    ):
+        assert words in printed
+
+
+def test_the_names_in_a_caption():
+    names = set(names_in("Two tenches beside a hot dog and a red car."))
+    assert {"tench", "hot dog", "car"} <= names
+    assert "dog" not in names
