@@ -41,6 +41,7 @@ def load(
     neutral: bool = False,
     detail: Literal["brief", "full"] = "brief",
     words: Iterable[str] = (),
+    min_score: float = 0.0,
 ) -> "Describer":
     """Load the models.
 
@@ -53,6 +54,7 @@ def load(
         neutral: keep words for a person's gender and age out of graphs and captions.
         detail: "brief" for one sentence, or "full" for as many as say the whole graph.
         words: further things to look for, such as "espresso machine".
+        min_score: `describe` leaves out what is less sure than this, from 0 to 1.
 
     Raises:
         ScenecapsError: a model file is missing, damaged or mismatched, or the device is absent.
@@ -68,4 +70,5 @@ def load(
         neutral=neutral,
         detail=detail,
         words=words,
+        min_score=min_score,
     )

@@ -3,45 +3,73 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, without_guesses
+from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, drop_unsure, without_guesses
+from scenecaps.models.choices import Choices
 from scenecaps.models.loaded import Folder, LoadedModels
 from scenecaps.models.relations.settings import Task
+from scenecaps.models.review import doubts, still_open
+from scenecaps.perception import hub
 from scenecaps.perception.batches import describe_in_batches
 from scenecaps.perception.photos import Photo, PhotoSource, open_photo, path_of
+from scenecaps.perception.people import add_traits
+from scenecaps.perception.sight import Sight
+from scenecaps.perception.surroundings import check_setting
+from scenecaps.perception.tagger import name_objects
 
 
 class Describer(LoadedModels):
     """The loaded models. `scenecaps.load()` makes one. No method changes the graph that it is given."""
 
-    def describe(self, photo: PhotoSource, *, detail: Detail | None = None) -> SceneGraph:
-        """The graph and caption of a path, a file's bytes, a PIL image or an RGB array."""
-        return self._described([path_of(photo)], [self._open(photo)], detail)[0]
+    def describe(
+        self,
+        photo: PhotoSource,
+        *,
+        detail: Detail | None = None,
+        words: Iterable[str] = (),
+        min_score: float | None = None,
+    ) -> SceneGraph:
+        """The graph and caption of a path, a file's bytes, a PIL image or an RGB array.
+
+        `detail` and `min_score` replace those of `scenecaps.load`, and `words` add to its own.
+        """
+        choices = self._choices.changed(detail, words, min_score)
+        return self._described([path_of(photo)], [self._open(photo)], choices)[0]
 
     def describe_all(
-        self, photos: Iterable[PhotoSource], *, detail: Detail | None = None
+        self,
+        photos: Iterable[PhotoSource],
+        *,
+        detail: Detail | None = None,
+        words: Iterable[str] = (),
+        min_score: float | None = None,
     ) -> Iterator[SceneGraph]:
         """`describe` for any number of photos, in order and faster. A bad photo gives an error record."""
-        described = partial(self._described, detail=detail) if detail else self._described
+        described = partial(self._described, choices=self._choices.changed(detail, words, min_score))
         return describe_in_batches(photos, self._open, described, self._device, self._quality)
 
     def _open(self, photo: PhotoSource) -> Photo:
         return open_photo(photo, self._short_side)
 
     def _described(
-        self, paths: Sequence[str | None], photos: Sequence[Photo], detail: Detail | None = None
+        self, paths: Sequence[str | None], photos: Sequence[Photo], choices: Choices
     ) -> list[SceneGraph]:
-        graphs = [
-            SceneGraph(image=ImageInfo(path=path, width=photo.size[0], height=photo.size[1]), objects=[])
-            for path, photo in zip(paths, photos, strict=True)
-        ]
-        grids = self._eyes.grids([photo.image for photo in photos])
-        wholes = self._seen(graphs, photos, grids)
+        grids, found = self._eyes.grids([photo.image for photo in photos]), list(self._detections(photos))
+        sights = [Sight(grid(hub.IMAGE_ENCODER), self._eyes.words(choices.words)) for grid in grids]
+        graphs = []
+        for path, photo, sight, (sure, unsure) in zip(paths, photos, sights, found, strict=True):
+            image = ImageInfo(path=path, width=photo.size[0], height=photo.size[1])
+            graphs.append(graph := SceneGraph(image=image, objects=sure))
+            name_objects(graph, unsure, sight, rescore=self._rescores)
+            drop_unsure(graph, choices.min_score)
         self._models.add_predictions(graphs, grids, rename=True)
-        for graph, photo, whole in zip(graphs, photos, wholes, strict=True):
-            self._eyes.tagger.check_guesses(graph, whole)
+        for graph, photo, sight in zip(graphs, photos, sights, strict=True):
+            check_setting(graph, sight.whole)
+            add_traits(graph, sight)
+            drop_unsure(graph, choices.min_score)
             if photo.image.getcolors(maxcolors=1):  # a blank picture looks like the sky
                 graph.objects, graph.relations, graph.setting, graph.kind = [], [], [], None
-        return self._captioned(graphs, grids, detail)
+        captioned = self._captioned(graphs, grids, choices)
+        return [graph.model_copy(update={"review": doubts(graph) or None}) for graph in captioned]
 
     def relate(
         self,
@@ -70,12 +98,10 @@ class Describer(LoadedModels):
         related = without_guesses(self._checked_copy(graph))
         grids = self._labelled(related, self._photo(related, photo, photos))
         self._models.add_predictions([related], [grids])
+        if not related.caption:
+            return related.model_copy(update={"review": still_open(related)})
         # A caption that the record had must not outlive the graph that it was written from.
-        return (
-            self._captioned([related], [grids], related.caption.detail, rewrite)[0]
-            if related.caption
-            else related
-        )
+        return self._captioned([related], [grids], self._choices.changed(related.caption.detail), rewrite)[0]
 
     def caption(
         self, graph: SceneGraph, *, photos: Folder = None, detail: Detail | None = None, rewrite: bool = False
@@ -96,6 +122,5 @@ class Describer(LoadedModels):
         rewrite: bool = False,
     ) -> list[SceneGraph]:
         """`caption` for a batch, which is faster and gives the same captions."""
-        return self._captioned(
-            graphs, (self._caption_grids(graph, photos) for graph in graphs), detail, rewrite
-        )
+        grids = (self._caption_grids(graph, photos) for graph in graphs)
+        return self._captioned(graphs, grids, self._choices.changed(detail), rewrite)

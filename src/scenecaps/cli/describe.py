@@ -48,6 +48,9 @@ def describe(
     ] = None,
     detail: options.Detail = "brief",
     words: options.Words = None,
+    min_score: Annotated[
+        float, typer.Option(metavar="X", min=0, max=1, help="Leave out what is less sure than this.")
+    ] = 0.0,
     quality: options.Quality = "balanced",
     neutral: options.Neutral = False,
     model: options.Model = None,
@@ -71,6 +74,7 @@ def describe(
     chosen: dict[str, Any] = {"model": model, "device": device, "detector": detector}
     chosen |= {"beam_size": beam_size, "quality": quality, "neutral": neutral, "detail": detail}
     chosen |= {"words": options.words_in(words)} if words else {}
+    chosen |= {"min_score": min_score} if min_score else {}
     describe_all: Describe = lambda describer, paths: describer.describe_all(paths)  # noqa: E731
     load = partial(scenecaps.load, **chosen)
     if ray:

@@ -289,6 +289,19 @@ def without_guesses(graph: SceneGraph) -> SceneGraph:
     return graph
 
 
+def drop_unsure(graph: SceneGraph, least: float) -> None:
+    """Take what scores less out of this very graph. An object's relations go with it."""
+    graph.objects = [item for item in graph.objects if confidence(item) >= least]
+    ids = {item.id for item in graph.objects}
+    graph.relations = [
+        edge for edge in graph.relations if confidence(edge) >= least and {edge.subject, edge.object} <= ids
+    ]
+    graph.setting = [tag for tag in graph.setting if confidence(tag) >= least]
+    graph.kind = graph.kind if graph.kind and confidence(graph.kind) >= least else None
+    for item in graph.objects:
+        item.attributes = [tag for tag in item.attributes if confidence(tag) >= least]
+
+
 def plain_label(label: str) -> str:
     """The form in which models read a label: "Dining_Table" is "dining table"."""
     return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").lower().split())

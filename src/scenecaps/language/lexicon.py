@@ -82,6 +82,15 @@ class Lexicon:
     def broader(self, label: str) -> str | None:
         return next((entry.word for entry in list(self.lineage(label))[1:]), None)
 
+    def root(self, label: str) -> str:
+        """Its broadest word."""
+        return [label, *(entry.word for entry in self.lineage(label))][-1]
+
+    def are_akin(self, one: str, other: str) -> bool:
+        """Whether one is the other, a kind of it, or of its class."""
+        first, second = ({word, *(entry.word for entry in self.lineage(word))} for word in (one, other))
+        return other in first or one in second or (self.category(one) or one) == self.category(other)
+
     def nearest(self, label: str | None, flag: str) -> str | None:
         """The label's own word, or else the narrowest broader one, that has this flag."""
         return next((entry.word for entry in self.lineage(label) if flag in entry.flags), None)

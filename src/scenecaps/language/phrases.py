@@ -126,6 +126,16 @@ def look_of(label: str) -> Look:
     return Look(words, "action" if is_progressive(first) and not entry else "before", rank, "colour" in flags)
 
 
+def is_action(attribute: str) -> bool:
+    return look_of(attribute).place == "action"
+
+
+def can_have(label: str | None, attribute: str) -> bool:
+    """Of COCO's classes only animals and vehicles act. A pizza "sitting" is a way of speaking."""
+    kind = lexicon().category(label)
+    return not (kind and is_action(attribute)) or lexicon().root(kind) in ("animal", "vehicle")
+
+
 @lru_cache(maxsize=1 << 12)
 def placings(label: str) -> tuple[str, ...]:
     """What may stand before a word of the setting to put a scene there: "on a" for "beach".

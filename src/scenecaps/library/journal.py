@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Journal:
             raise ScenecapsError(f"{path}: a gzipped file cannot be carried on; compress it afterwards")
         self._path, self._as_csv = path, as_csv
         self._header = (f"{spreadsheet.BYTE_ORDER_MARK}{spreadsheet.HEADER}\n" if as_csv else "").encode()
+        self._width = len(spreadsheet.COLUMNS)  # a file keeps the columns that it began with
         self.done: set[str] = set()
         self.failed: dict[str, str] = {}  # by key, the path as it was given
         self._models: set[str] = set()
@@ -95,7 +97,7 @@ class Journal:
                 logger.info("%s: its last line was half written, so that photo is done again", self._path)
                 file.truncate(self._length)
             write(b"\n" * (not self._ends_a_line) if self._length else self._header)
-            encode = spreadsheet.csv_line if self._as_csv else SceneGraph.to_json
+            encode = partial(spreadsheet.csv_line, width=self._width) if self._as_csv else SceneGraph.to_json
             yield lambda graph: write(f"{encode(graph)}\n".encode())
             os.fsync(file.fileno())
 
@@ -122,8 +124,9 @@ class Journal:
     def _parse(self, text: bytes, number: int) -> _Line:
         line = text.decode("utf-8-sig").strip()
         if self._as_csv and number == 1:
-            if line != spreadsheet.HEADER:
+            if not (width := spreadsheet.width_of(line)):
                 raise ValueError(line)
+            self._width = width
             return _Line(text)
         if not line:
             return _Line(text)

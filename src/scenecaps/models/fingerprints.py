@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenecaps.core.graph import Detail
 from scenecaps.formats.common.files import read_json
+from scenecaps.models.choices import Choices
 from scenecaps.models.model_folder import PARTS, SHIPPED, digest, has_part
 from scenecaps.perception.words import stored_digest
 
@@ -21,22 +21,22 @@ class Fingerprints:
     beam_size: int
     quality: str
     neutral: bool
-    words: Sequence[str]
 
-    def own(self, detail: Detail) -> str:
-        return self._of([*self.parts, stored_digest()], self.beam_size, detail)
+    def own(self, choices: Choices) -> str:
+        return self._of([*self.parts, stored_digest()], self.beam_size, choices)
 
-    def of_all_releases(self, detail: Detail) -> Iterator[str]:
+    def of_all_releases(self, choices: Choices) -> Iterator[str]:
         """What the same call gives, now and with the weights that each earlier release shipped."""
-        yield self.own(detail)
+        yield self.own(choices)
         own = {part for part in PARTS if self.folder and has_part(self.folder, part)}
         for shipped in read_json(EARLIER).values():
             parts = [
                 now if part in own else shipped[part] for part, now in zip(PARTS, self.parts, strict=True)
             ]
             is_same_beam = self.chosen_beam_size or "captions" in own
-            yield self._of(parts, self.beam_size if is_same_beam else shipped["beam_size"], detail)
+            yield self._of(parts, self.beam_size if is_same_beam else shipped["beam_size"], choices)
 
-    def _of(self, parts: Sequence[str], beam_size: int, detail: Detail) -> str:
-        later = [*[detail] * (detail != "brief"), *self.words]  # a default leaves the digest as it was
+    def _of(self, parts: Sequence[str], beam_size: int, choices: Choices) -> str:
+        detail, words, min_score = choices  # a default leaves the digest as it was
+        later = [*[detail] * (detail != "brief"), *words, *[min_score] * (min_score > 0)]
         return digest([*parts, self.detector, beam_size, self.quality, self.neutral, *later])[:8]

@@ -2,27 +2,27 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import get_args
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, confidence, has_own_caption
 from scenecaps.language.relabelling import make_neutral
 from scenecaps.models import model_folder
 from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.choices import Choices
 from scenecaps.models.fingerprints import Fingerprints
 from scenecaps.models.graph_models import GraphModels, grids_for
-from scenecaps.models.limits import Limits
+from scenecaps.models.limits import USUAL, Limits
+from scenecaps.models.review import still_open
 from scenecaps.perception import hub
 from scenecaps.perception.detector import distinct_objects
 from scenecaps.perception.eyes import Eyes
 from scenecaps.perception.features import Grids
 from scenecaps.perception.photos import Photo, PhotoSource, find_photo, open_photo
 from scenecaps.perception.quality import QUALITIES, QualityName
-from scenecaps.perception.tagger import View
-from scenecaps.perception.words import checked_words
+from scenecaps.perception.siglip import pooler
 
 logger = logging.getLogger(__name__)
 
@@ -44,12 +44,13 @@ class LoadedModels:
         neutral: bool = False,
         detail: Detail = "brief",
         words: Iterable[str] = (),
+        min_score: float = 0.0,
     ) -> None:
         if quality not in QUALITIES:
             raise ScenecapsError(f"the quality is one of {', '.join(QUALITIES)}, not {quality!r}")
         if beam_size is not None and not 1 <= beam_size <= MAX_BEAM_SIZE:
             raise ScenecapsError(f"the beam size is from 1 to {MAX_BEAM_SIZE}, not {beam_size}")
-        self._detail = checked_detail(detail)
+        self._choices = Choices().changed(detail, words, min_score)
         folder = None if model is None else Path(model)
         if folder:
             model_folder.check_folder(folder)
@@ -65,23 +66,24 @@ class LoadedModels:
         assert self._models.relations
         self._relations = self._models.relations
         self._encoders = sorted({*self._models.pretrained, hub.IMAGE_ENCODER})
-        own_words = checked_words(words)
         pretrained = [*self._encoders, self._relations.settings.network.label_encoder]
-        self._eyes = Eyes(detector, pretrained, self._device, self._quality, own_words)
+        self._eyes = Eyes(detector, pretrained, self._device, self._quality)
+        # The objects' scores are fitted to the sure boxes of the default detector.
+        self._rescores = detector == hub.DETECTOR and self._models.limits.min_object_score == USUAL.min_object_score
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         parts = [*self._models.fingerprints, self._captioner.fingerprint]
         self._fingerprints = Fingerprints(
-            folder, parts, detector, beam_size, self._beam_size, quality, neutral, own_words
+            folder, parts, detector, beam_size, self._beam_size, quality, neutral
         )
 
     @property
     def fingerprint(self) -> str:
         """The `model` field of the records that it writes."""
-        return self._fingerprints.own(self._detail)
+        return self._fingerprints.own(self._choices)
 
     def _continues(self, fingerprint: str) -> bool:
         """Whether these settings wrote a record, with today's shipped weights or an earlier release's."""
-        return fingerprint in self._fingerprints.of_all_releases(self._detail)
+        return fingerprint in self._fingerprints.of_all_releases(self._choices)
 
     @property
     def vocabulary(self) -> dict[str, list[str]]:
@@ -90,20 +92,15 @@ class LoadedModels:
 
     def warm_up(self) -> None:
         """Fetch, compile and load the pretrained models now, and not at the first photo."""
-        _ = self._eyes.detector, self._eyes.tagger, list(map(self._eyes.encoder, self._encoders))
+        _ = self._eyes.detector, self._eyes.words(self._choices.words), pooler()
+        _ = list(map(self._eyes.encoder, self._encoders))
 
-    def _seen(
-        self, graphs: Sequence[SceneGraph], photos: Sequence[Photo], grids: Sequence[Grids]
-    ) -> list[View]:
-        """Give the graphs their objects: the detector's, as the tagger corrects them."""
-        limits, wholes = self._models.limits, []
-        found = self._eyes.detector.detect(photos, min(limits.min_object_score, UNSURE_SCORE))
-        for graph, objects, grid in zip(graphs, found, grids, strict=True):
-            sure = [item for item in objects if confidence(item) > limits.min_object_score]
-            graph.objects = distinct_objects(sure, limits.max_objects)
-            unsure = [item for item in objects if confidence(item) <= limits.min_object_score]
-            wholes.append(self._eyes.tagger.check(graph, unsure, grid(hub.IMAGE_ENCODER)))
-        return wholes
+    def _detections(self, photos: Sequence[Photo]) -> Iterator[tuple[list[SceneObject], list[SceneObject]]]:
+        """For each photo, the detector's sure objects and its other boxes."""
+        least, most, *_ = self._models.limits
+        for objects in self._eyes.detector.detect(photos, min(least, UNSURE_SCORE)):
+            sure = distinct_objects([item for item in objects if confidence(item) > least], most)
+            yield sure, [item for item in objects if confidence(item) <= least]
 
     def _checked_copy(self, graph: SceneGraph) -> SceneGraph:
         copy = SceneGraph.from_record(graph)  # a program may have edited it since it was made
@@ -120,22 +117,20 @@ class LoadedModels:
         self,
         graphs: Sequence[SceneGraph],
         photos: Iterable[Grids | None],
-        detail: Detail | None,
+        choices: Choices,
         rewrite: bool = False,
     ) -> list[SceneGraph]:
-        detail, copies = (
-            checked_detail(detail or self._detail),
-            [self._checked_copy(graph) for graph in graphs],
-        )
+        copies = [self._checked_copy(graph) for graph in graphs]
         if item := next(filter(None, map(unlabelled, copies)), None):
             raise ScenecapsError(f"object {item.id} has no label; `relate` gives it one from the photo")
         captions = self._captioner.captions(
-            copies, grids_for(self._captioner, photos), self._beam_size, detail
+            copies, grids_for(self._captioner, photos), self._beam_size, choices.detail
         )
         for graph, caption in zip(copies, captions, strict=True):
-            graph.model = self._fingerprints.own(detail)
+            graph.model = self._fingerprints.own(choices)
             if rewrite or not has_own_caption(graph):
                 graph.caption = caption
+            graph.review = still_open(graph)
         return copies
 
     def _caption_grids(self, graph: SceneGraph, folder: Folder) -> Grids | None:
@@ -193,12 +188,6 @@ class LoadedModels:
 
     def _open_named(self, path: str, folder: Folder) -> Photo:
         return open_photo(find_photo(path, Path(folder) if folder else None), self._short_side)
-
-
-def checked_detail(detail: Detail) -> Detail:
-    if detail not in get_args(Detail):
-        raise ScenecapsError(f"the detail is {' or '.join(get_args(Detail))}, not {detail!r}")
-    return detail
 
 
 def unlabelled(graph: SceneGraph) -> SceneObject | None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import torch
 from PIL import Image
@@ -12,24 +12,17 @@ from scenecaps.perception import colours, hub
 from scenecaps.perception.detector import Detector, load_detector
 from scenecaps.perception.features import Grids, VisualEncoder
 from scenecaps.perception.quality import Quality
-from scenecaps.perception.tagger import Tagger
+from scenecaps.perception.words import Words
 
 
 class Eyes:
     """Safe to share between threads."""
 
-    def __init__(
-        self,
-        detector: str,
-        others: Sequence[str],
-        device: torch.device,
-        quality: Quality,
-        words: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, detector: str, others: Sequence[str], device: torch.device, quality: Quality) -> None:
         """`others` names the further pretrained models that are fetched with the detector."""
         self._names, self._device, self._quality = (detector, *others), device, quality
         self._detector: Detector | None = None
-        self._words, self._tagger = words, cache(Tagger)
+        self.words = lru_cache(maxsize=4)(Words)  # by the user's own among them
         self._encoders: dict[str, VisualEncoder] = {}
         self._loading = threading.Lock()
 
@@ -41,11 +34,6 @@ class Eyes:
                     hub.download(*self._names)  # all at once, so that no later run needs the network
                 self._detector = load_detector(self._names[0], self._device, self._quality)
             return self._detector
-
-    @property
-    def tagger(self) -> Tagger:
-        with self._loading:
-            return self._tagger(tuple(self._words))
 
     def encoder(self, name: str) -> VisualEncoder:
         with self._loading:

@@ -16,15 +16,17 @@ Grids = Callable[[str], Tensor]
 """A photo's patch features, by the name of the visual encoder. A model asks only when it needs them."""
 
 
-def grid_shape(photo: Image.Image) -> tuple[int, int]:
+def grid_shape(photo: Image.Image, encoder: str) -> tuple[int, int]:
     """Rows and columns of patches."""
+    if encoder == hub.IMAGE_ENCODER:  # it was trained on photos squeezed into a square
+        return siglip.SIDE // siglip.PATCH, siglip.SIDE // siglip.PATCH
     aspect = min(max(photo.width / photo.height, 1 / 6), 6)
     return round(math.sqrt(PATCHES / aspect)), round(math.sqrt(PATCHES * aspect))
 
 
 class VisualEncoder:
     def __init__(self, name: str, device: torch.device, *, rounded: bool = True) -> None:
-        self._is_square = name == hub.IMAGE_ENCODER  # it was trained on photos squeezed into a square
+        self._name = name
         if name == hub.VISUAL_ENCODER:
             self._network, self._patch = load_network(name, device, rounded=rounded), DINO_PATCH
         elif name == hub.IMAGE_ENCODER:
@@ -34,9 +36,7 @@ class VisualEncoder:
 
     def encode_all(self, photos: Sequence[Image.Image]) -> list[Tensor]:
         """Each photo's grid of patch features, [rows, columns, channels], on the CPU."""
-        shapes = [
-            (siglip.SIDE // siglip.PATCH,) * 2 if self._is_square else grid_shape(photo) for photo in photos
-        ]
+        shapes = [grid_shape(photo, self._name) for photo in photos]
         resized = [
             photo.resize(
                 (columns * self._patch, rows * self._patch), Image.Resampling.BICUBIC, reducing_gap=3

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from scenecaps.formats.glove import read_glove
+from scenecaps.language.lexicon import lexicon
 from scenecaps.perception import hub
 from scenecaps.perception.words import stored_vectors
 
@@ -24,19 +25,24 @@ class LabelVectors:
     """Known labels' vectors come with a model's weights; the text model loads only for a new label.
 
     A model that was trained on GloVe has no `encoder`, and reads a new label as a missing one.
+    With a `broader_share`, a label is read with its broader words, which brings "kimono" near "shirt".
     """
 
-    def __init__(self, encoder: str | None, labels: Sequence[str], vectors: Tensor) -> None:
-        self._encoder = encoder
+    def __init__(
+        self, encoder: str | None, labels: Sequence[str], vectors: Tensor, broader_share: float = 0.0
+    ) -> None:
+        self._encoder, self._broader_share = encoder, broader_share
         self._vectors = dict(zip(labels, vectors.detach().cpu(), strict=True))
         self.blank = torch.zeros(vectors.shape[1])
 
     def __getitem__(self, label: str) -> Tensor:
-        if (
-            label not in self._vectors
-            and self._encoder == hub.LABEL_ENCODER
-            and label in stored_vectors("labels")
-        ):
+        if not self._broader_share or (broader := _broader_vector(label)) is None:
+            return self._own(label)
+        return functional.normalize(self._own(label).lerp(broader, self._broader_share), dim=0)
+
+    def _own(self, label: str) -> Tensor:
+        is_default = self._encoder == hub.LABEL_ENCODER
+        if label not in self._vectors and is_default and label in stored_vectors("labels"):
             return stored_vectors("labels")[label]
         if label not in self._vectors and self._encoder:
             return label_vector(self._encoder, label)
@@ -44,6 +50,13 @@ class LabelVectors:
             logger.warning("the model has no GloVe vector for %r, and does not read that label", label)
             self._vectors[label] = self.blank
         return self._vectors[label]
+
+
+@lru_cache(maxsize=8192)
+def _broader_vector(label: str) -> Tensor | None:
+    stored = stored_vectors("labels")
+    vectors = [stored[entry.word] for entry in list(lexicon().lineage(label))[1:] if entry.word in stored]
+    return functional.normalize(torch.stack(vectors).sum(dim=0), dim=0) if vectors else None
 
 
 @lru_cache(maxsize=8192)  # a server meets new labels without end

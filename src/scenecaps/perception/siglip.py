@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from scenecaps.perception import hub
 
-SIDE, PATCH, HEADS = 224, 16, 12
+SIDE, PATCH, HEADS, CHANNELS = 224, 16, 12, 768
 TOKENS, PADDING = 64, 1  # the text tower reads its last place, so every text is padded alike
 TEXTS_AT_ONCE = 32
 
@@ -54,6 +54,9 @@ class Pooler:
 
     def _linear(self, name: str, values: Tensor) -> Tensor:
         return functional.linear(values, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+
+
+pooler = cache(Pooler)
 
 
 @cache

@@ -6,6 +6,7 @@ Shapes: K vectors of C channels, W words.
 import hashlib
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ STORED = Path(__file__).parents[1] / "weights" / "words.safetensors"  # by recip
 MAX_OWN_WORDS, MAX_CHARACTERS = 500, 100
 OWN_ODDS = 5.0  # whoever lists a word expects it in their photos
 SHARPNESS = 117.0  # SigLIP's own scale of its cosines
+SPECIES = 0.7  # the least share that a word needs of a close broader one
+BROAD = ("animal", "food", "building", "musical instrument")
 
 
 class Guess(NamedTuple):
@@ -59,6 +62,7 @@ class Words:
         if new := [word for word in dict.fromkeys(own) if word not in vectors]:
             vectors |= zip(new, text_vectors(list(map(prompt_of, new))), strict=True)
         self.words, self._vectors = list(vectors), torch.stack(list(vectors.values()))
+        self.own = own
         self.rows = {word: row for row, word in enumerate(self.words)}
         self._priors = torch.tensor([OWN_ODDS if word in own else 1.0 for word in self.words]).log()
         # Each word, and then those of its broader words that can be seen.
@@ -72,6 +76,7 @@ class Words:
         sorts = ["thing" if not one else "picture" if "picture" in one.flags else one.kind for one in entries]
         self._masks = {sort: torch.tensor([one == sort for one in sorts]) for sort in set(sorts)}
         self._masks["thing"] = self._masks["thing"] | self._masks.pop("animal")
+        self._familiar = torch.tensor([bool(table.category(word)) and not table.is_person(word) for word in self.words])
         # "Animal" says something of a photo, and "device" next to nothing.
         self._too_vague = {entry.word for entry in table.flagged("vague")} - {"animal", "food"}
 
@@ -82,6 +87,10 @@ class Words:
     def with_narrower(self, chances: Tensor) -> Tensor:
         """[K, W]: that it or a narrower word is."""
         return torch.zeros_like(chances).index_add_(1, self._broader, chances[:, self._narrower])
+
+    def familiarity(self, chances: Tensor) -> float:
+        """From [W]: that the best name is of a thing that the detector has a class for."""
+        return float(chances[self._familiar].sum())
 
     def of_sort(self, chances: Tensor, sort: str) -> Tensor:
         """Zero for all but one of "thing", "place", "person" and "picture"."""
@@ -98,7 +107,12 @@ class Words:
             Guess(word, float(totals[self.rows[word]])) for word in lineage if word not in self._too_vague
         ]
         enough = min(sure, 0.7 * max((guess.chance for guess in guesses), default=0))
-        return next((guess for guess in guesses if guess.chance >= enough), Guess(lineage[0], 0.0))
+        for guess, broader in zip_longest(guesses, guesses[1:]):
+            # "Snake" loses little of "corn snake", and "animal" nearly all of "otter".
+            is_cheap = broader and broader.word not in BROAD and broader.chance >= enough
+            if guess.chance >= (max(enough, SPECIES * broader.chance) if is_cheap else enough):
+                return guess
+        return Guess(lineage[0], 0.0)
 
     def without(self, chances: Tensor, word: str) -> Tensor:
         """[W], with zero for this word, its narrower ones and its broader ones."""

@@ -9,7 +9,7 @@ import torch
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph, SceneObject, plain_label
-from scenecaps.evaluation.metrics.triplets import triplet_types
+from scenecaps.evaluation.metrics.triplets import Triplet, triplet_types
 from scenecaps.formats import registry
 from scenecaps.formats.common.files import read_lines
 from scenecaps.formats.detections import DetectionFile, rescaled
@@ -18,11 +18,12 @@ from scenecaps.language.parsing.records import as_text_graphs, with_attributes
 from scenecaps.perception.detector import PROPOSAL_SCORE
 from scenecaps.perception.photos import load_photo
 from scenecaps.training.cache import DetectionCache
-from scenecaps.training.holdout import held_out_types, lot
+from scenecaps.training.holdout import has_object, held_out_types, lot
 from scenecaps.training.parses import parses_of
 from scenecaps.training.predicates import unify_predicates
 from scenecaps.training.progress import track
 from scenecaps.training.recipe import Data, Source
+from scenecaps.training.staging import staged, text_triplets
 
 logger = logging.getLogger(__name__)
 
@@ -34,22 +35,30 @@ class Sample:
     detections: list[SceneObject] | None = None
     needs_detector: bool = False
     weight: float = 1.0
+    is_staged: bool = False  # its labels are not those of its photo
 
 
 def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
     """The training samples and the validation samples."""
     validation = [sample for source in data.validation for sample in read_source(source, folder)]
-    samples = [sample for source in data.train for sample in read_source(source, folder)]
+    sources = [(source.staged, read_source(source, folder)) for source in data.train]
+    samples = [sample for is_staged, some in sources if not is_staged for sample in some]
+    texts = [sample.graph for is_staged, some in sources if is_staged for sample in some]
     if data.predicates:
-        unify_predicates((sample.graph for sample in (*samples, *validation)), data.predicates)
+        unify_predicates([*(sample.graph for sample in (*samples, *validation)), *texts], data.predicates)
     graphs = (sample.graph for sample in samples)
     unseen = held_out_types(graphs, data.held_out_triplets) if data.held_out_triplets else set()
+
+    def is_unseen(triplet: Triplet) -> bool:
+        return triplet in unseen or has_object(triplet, data.held_out_objects)
+
     train: list[Sample] = []
     for sample in samples:
         drawn = data.validation_share and lot(_name(sample.graph)) < data.validation_share
-        held_out = drawn or (unseen and not unseen.isdisjoint(triplet_types(sample.graph)))
-        (validation if held_out else train).append(sample)
-    return train, validation
+        triplets = triplet_types(sample.graph) if unseen or data.held_out_objects else ()
+        (validation if drawn or any(map(is_unseen, triplets)) else train).append(sample)
+    plays = staged([one for one in text_triplets(texts) if not is_unseen(one)], [one.graph for one in train])
+    return [*train, *(Sample(graph, train[place].photo, is_staged=True) for place, graph in plays)], validation
 
 
 def read_source(source: Source, folder: Path) -> list[Sample]:

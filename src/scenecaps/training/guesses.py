@@ -8,6 +8,7 @@ from torch import Tensor
 
 from scenecaps.core.graph import INTERACTIONS, SceneGraph, confidence, plain_label
 from scenecaps.language.actions import BOTH_WAYS
+from scenecaps.language.phrases import is_action
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.interactions.predictor import InteractionPredictor
 from scenecaps.models.relations.predictor import RelationPredictor
@@ -93,7 +94,8 @@ def _descriptions(predictor: AttributePredictor, truth: SceneGraph, grid: Tensor
     for item, attributes, names in zip(truth.objects, *predictor.object_scores(graph, grid), strict=True):
         if said := {plain_label(tag.label) for tag in item.attributes}.intersection(settings.attributes):
             for word, score in zip(settings.attributes, attributes.tolist(), strict=True):
-                yield "attributes", score, word in said
+                if is_action(word) in map(is_action, said):
+                    yield "attributes", score, word in said
         if (name := (plain_label(item.category or ""), plain_label(item.label or ""))) in settings.names:
             for other, score in zip(settings.names, names.tolist(), strict=True):
                 yield "names", score, other == name

@@ -3,11 +3,12 @@
 import hashlib
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from scenecaps.core.graph import SceneGraph
 from scenecaps.evaluation.metrics.triplets import Triplet, triplet_types
+from scenecaps.language.lexicon import lexicon
 
 FOLDS = 2
 
@@ -39,3 +40,9 @@ def held_out_types(graphs: Iterable[SceneGraph], share: float) -> set[Triplet]:
             held_out.add(triplet)
         commoner += counts[triplet]
     return held_out
+
+
+def has_object(triplet: Triplet, labels: Collection[str]) -> bool:
+    """Whether either end is one of these, in any spelling, or a kind of one."""
+    ends = triplet[::2] if labels else ()
+    return any(name in labels for end in ends for name in (end, *(one.word for one in lexicon().lineage(end))))

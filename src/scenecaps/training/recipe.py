@@ -37,6 +37,7 @@ class Source(Settings):
     # Parse the references with spaCy: into a graph each, or into what they say of the boxes.
     parse: Literal["graphs", "attributes", "relations", "labels"] | None = None
     weight: float = Field(default=1.0, gt=0)  # of each image, in the loss of an attribute model
+    staged: bool = False  # act its triplets out in the other sources' images; see staging.py
     rename: dict[str, str] = {}  # object labels, to give several data sets one vocabulary
 
     @model_validator(mode="after")
@@ -60,6 +61,8 @@ class Data(Settings):
     validation_share: float = Field(default=0.0, ge=0, lt=1)
     # So is every image with one of this share of the rarer triplet types, which are then unseen.
     held_out_triplets: float = Field(default=0.0, ge=0, lt=1)
+    # And every image in which one of these labels has a relation, so that these classes are unseen.
+    held_out_objects: list[Label] = []
     # Also train a model on each half of the images, so that a captioner's graphs can be out of fold.
     folds: bool = False
     # If given, the only predicates, each with the data sets' other words for it.
@@ -153,6 +156,7 @@ class AttributeSampling(Settings):
     min_count: PositiveInt = 5
     only: list[Label] = []
     drop_photo: Share = 0.15  # so that the setting can be guessed from the objects alone
+    drop_label: Share = 0.0  # so that a thing of any class gets attributes from its looks
 
 
 class AttributeRecipe(_Recipe):

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 PhotoField = Annotated[UploadFile, File(description="A JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF file.")]
 RecordField = Annotated[UploadFile | str, File(description="A record, as a file or as text.")]
 _DETAIL = "One sentence, or as many as say the whole graph."
+_MIN_SCORE = "Leave out what is less sure than this."
 _REWRITE = "Replace a caption that a person wrote, too."
 InQuery = Annotated[Detail | None, Query(description=_DETAIL)]
 RewriteInQuery = Annotated[bool, Query(description=_REWRITE)]
@@ -76,14 +77,17 @@ def routes(describer: Describer, lanes: Lanes) -> APIRouter:
         photo: PhotoField,
         detail: InQuery = None,
         field: Annotated[Detail | None, Form(alias="detail", description=_DETAIL)] = None,
+        words: Annotated[str, Form(description="Further things to look for, one a line.")] = "",
+        min_score: Annotated[float | None, Query(ge=0, le=1, description=_MIN_SCORE)] = None,
+        least: Annotated[float | None, Form(alias="min_score", ge=0, le=1, description=_MIN_SCORE)] = None,
     ) -> Response:
         """Photo to scene graph and caption. `image.path` is the upload's name."""
+        chosen: dict[str, Any] = {"detail": field or detail, "words": words.splitlines() or None}
+        chosen["min_score"] = min_score if least is None else least
+        given = {name: value for name, value in chosen.items() if value is not None}
 
         def work() -> SceneGraph:
-            chosen = field or detail
-            graph = reading(
-                photo, partial(describer.describe, detail=chosen) if chosen else describer.describe
-            )
+            graph = reading(photo, partial(describer.describe, **given))
             return _with_path(graph, photo.filename)
 
         return answer(await lanes.with_photo(work))

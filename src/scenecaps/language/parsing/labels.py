@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
 from scenecaps.language.finder import label_nouns, setting_nouns
+from scenecaps.language.inflection import is_progressive
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.parsing.records import box_kind, meant_boxes
+from scenecaps.language.phrases import can_have
 
 
 def with_labels(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
@@ -27,11 +29,16 @@ def with_labels(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
                 names[box][_label_of(" ".join([*words[-1:], item.label or ""]), kind)] += 1
             attributes[box].update(dict.fromkeys(words))
         for edge in found.relations:
+            # "Grazing in a field" is what the cow does, though the field has no box.
+            verb, _, preposition = edge.predicate.partition(" ")
+            if edge.subject in ids and preposition and (is_progressive(verb) or verb == "parked"):
+                attributes[ids[edge.subject]][verb] = None
             if edge.subject in ids and edge.object in ids:
                 edges[ids[edge.subject], edge.predicate, ids[edge.object]] = None
 
     def labelled(item: SceneObject) -> SceneObject:
-        changes: dict[str, object] = {"attributes": [Tag(label=word) for word in attributes[item.id]]}
+        words = (word for word in attributes[item.id] if can_have(item.label, word))
+        changes: dict[str, object] = {"attributes": [Tag(label=word) for word in words]}
         if said := names[item.id]:
             kind = box_kind(item)
             changes |= {

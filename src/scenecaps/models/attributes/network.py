@@ -4,21 +4,24 @@ Shapes: O objects, B photos, V channels of a visual feature and L of a label vec
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from scenecaps.models.calibration import Calibration
-from scenecaps.models.model_folder import Settings
+from scenecaps.models.model_folder import Label, Settings
 from scenecaps.models.relations.encoders import mlp
 from scenecaps.models.relations.scene import Scene
-from scenecaps.perception import hub
-from scenecaps.perception.features import pool_boxes
+from scenecaps.perception import colours, hub
+from scenecaps.perception.features import patch_shares, pool_boxes
+from scenecaps.perception.siglip import CHANNELS, pooler
 
 CENTRE = 0.5  # of a box's sides. The middle of a box is mostly the object, and its corners mostly not.
 _REGIONS = torch.tensor([[0, 0, 1, 0.4], [0, 0.6, 1, 1], [0.2, 0.2, 0.8, 0.8]])  # sky, ground and subject
+_WHOLE = torch.tensor([[0.0, 0, 1, 1]])
+SCALE = math.sqrt(CHANNELS)  # brings a unit vector's components near 1
 
 
 class Architecture(Settings):
@@ -26,6 +29,14 @@ class Architecture(Settings):
     dropout: float = Field(default=0.3, ge=0, lt=1)
     label_encoder: str = hub.LABEL_ENCODER
     visual_encoder: str = hub.VISUAL_ENCODER
+    # Pool a box with SigLIP's own head, and start each name and word of the setting from its text vector.
+    text_aligned: bool = False
+
+    @model_validator(mode="after")
+    def _encoder_has_a_text_tower(self) -> Self:
+        if self.text_aligned and self.visual_encoder.removesuffix(colours.SUFFIX) != hub.IMAGE_ENCODER:
+            raise ValueError(f"text_aligned needs the visual_encoder {hub.IMAGE_ENCODER}")
+        return self
 
 
 class Output(Settings):
@@ -33,6 +44,8 @@ class Output(Settings):
     max_of_an_object: PositiveInt = 1
     min_area: float = Field(default=0.0, ge=0, le=1)  # of the photo; a small box has no features of its own
     people: bool = True  # whether they get attributes
+    # If given, a known class with one of these broadest words may get one action too, and no other object any.
+    actors: list[Label] | None = None
     min_name_score: float = Field(default=0.6, ge=0, le=1)
     min_setting_score: float = Field(default=0.5, ge=0, le=1)
     max_setting: PositiveInt = 5
@@ -50,15 +63,23 @@ class AttributeSettings(Settings):
     calibration: dict[str, Calibration] = {}
 
 
-def object_features(grid: Tensor, boxes: Tensor) -> Tensor:
+def _pooled(grid: Tensor, boxes: Tensor, aligned: bool) -> Tensor:
+    if not aligned:
+        return pool_boxes(grid, boxes)
+    shares, patches = patch_shares(grid, boxes), grid.flatten(0, 1)
+    return torch.cat([SCALE * pooler()(patches[:, :CHANNELS], shares), shares @ patches[:, CHANNELS:]], dim=1)
+
+
+def object_features(grid: Tensor, boxes: Tensor, aligned: bool) -> Tensor:
     """The features under each box and under its middle, [O, 2V]. Boxes are fractions of the photo, [O, 4]."""
     centres = ((boxes[:, :2] + boxes[:, 2:]) / 2).repeat(1, 2)
-    return torch.cat([pool_boxes(grid, boxes), pool_boxes(grid, centres + CENTRE * (boxes - centres))], dim=1)
+    return torch.cat([_pooled(grid, boxes, aligned), pool_boxes(grid, centres + CENTRE * (boxes - centres))], dim=1)
 
 
-def photo_features(grid: Tensor) -> Tensor:
+def photo_features(grid: Tensor, aligned: bool) -> Tensor:
     """[3V]."""
-    return pool_boxes(grid, _REGIONS).flatten()
+    regions = pool_boxes(grid, _REGIONS)
+    return (torch.cat([_pooled(grid, _WHOLE, aligned), regions[:2]]) if aligned else regions).flatten()
 
 
 def objects_summary(scene: Scene) -> Tensor:
@@ -72,6 +93,22 @@ def objects_summary(scene: Scene) -> Tensor:
 class ObjectLogits(NamedTuple):
     attributes: Tensor  # [O, attributes]
     names: Tensor  # [O, names], over those of every class
+
+
+class TextPrior(nn.Module):
+    """What SigLIP says of each word without training, as a logit. A word without a vector gets none."""
+
+    word_vectors: Tensor
+    mean: Tensor
+
+    def __init__(self, words: int) -> None:
+        super().__init__()
+        self.register_buffer("word_vectors", torch.zeros(words, CHANNELS))
+        self.register_buffer("mean", torch.zeros(CHANNELS))  # of the training features
+        self.gain = nn.Parameter(torch.full((words,), 2.0))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.gain * ((features[:, :CHANNELS].to(self.mean.device) - self.mean) @ self.word_vectors.T)
 
 
 class AttributeNetwork(nn.Module):
@@ -88,15 +125,21 @@ class AttributeNetwork(nn.Module):
         if settings.setting:
             self.place = mlp(3 * settings.visual_size + settings.label_size, width, dropout=network.dropout)
             self.setting = _rarely_yes(width, len(settings.setting))
+        self.name_prior = TextPrior(len(settings.names)) if network.text_aligned else None
+        self.setting_prior = TextPrior(len(settings.setting)) if network.text_aligned else None
 
     def of_objects(self, features: Tensor, labels: Tensor) -> ObjectLogits:
         """From `object_features` and unit label vectors."""
         hidden = self.hidden(self._inputs(features, labels))
-        return ObjectLogits(self.output(hidden), self.names(hidden) if self.names else hidden[:, :0])
+        names = self.names(hidden) if self.names else hidden[:, :0]
+        return ObjectLogits(self.output(hidden), names + self.name_prior(features) if self.name_prior else names)
 
     def of_photos(self, features: Tensor, summaries: Tensor) -> Tensor:
         """The setting's logits, [B, words], from `photo_features`, or zeros, and `objects_summary`."""
-        return self.setting(self.place(self._inputs(features, summaries)))
+        logits = self.setting(self.place(self._inputs(features, summaries)))
+        if not self.setting_prior:
+            return logits
+        return logits + self.setting_prior(features) * features.any(dim=1, keepdim=True).to(logits.device)
 
     def forward(
         self, objects: tuple[Tensor, Tensor], photos: tuple[Tensor, Tensor] | None

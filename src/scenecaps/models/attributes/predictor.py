@@ -8,6 +8,7 @@ from torch import Tensor
 from scenecaps.core import boxes
 from scenecaps.core.graph import SceneGraph, SceneObject, Tag, plain_label
 from scenecaps.language.lexicon import lexicon
+from scenecaps.language.phrases import is_action
 from scenecaps.language.relabelling import with_known_labels
 from scenecaps.models import model_folder
 from scenecaps.models.attributes.network import (
@@ -26,7 +27,7 @@ class AttributePredictor:
     def __init__(self, settings: AttributeSettings, network: AttributeNetwork, fingerprint: str = "") -> None:
         self.settings = settings
         self.fingerprint = fingerprint
-        self._network = network.eval()
+        self._network, self._aligned = network.eval(), settings.network.text_aligned
         self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
 
     @classmethod
@@ -40,7 +41,7 @@ class AttributePredictor:
     def object_scores(self, graph: SceneGraph, grid: Tensor) -> tuple[Tensor, Tensor]:
         """[objects, attributes] and [objects, names]. Without a box, or for another class's name, zero."""
         scene = self._scene(graph)
-        logits = self._network.of_objects(object_features(grid, scene.fractions()), scene.label_vectors)
+        logits = self._network.of_objects(object_features(grid, scene.fractions(), self._aligned), scene.label_vectors)
         labels = [plain_label(item.label or "") for item in graph.objects]
         fits = torch.tensor(
             [[kind == label for kind, _ in self.settings.names] for label in labels], dtype=torch.bool
@@ -53,7 +54,7 @@ class AttributePredictor:
     @torch.inference_mode()
     def setting_scores(self, graph: SceneGraph, grid: Tensor | None) -> Tensor:
         """[words]. Without a photo, they are guessed from the objects."""
-        features = torch.zeros(3 * self.settings.visual_size) if grid is None else photo_features(grid)
+        features = torch.zeros(3 * self.settings.visual_size) if grid is None else photo_features(grid, self._aligned)
         summary = objects_summary(self._scene(graph)) if graph.objects else self._vectors.blank
         scores = self._network.of_photos(features[None], summary[None])[0].sigmoid().cpu()
         return self._calibrated(scores, "guessed setting" if grid is None else "setting")
@@ -74,10 +75,19 @@ class AttributePredictor:
             described = any(tag.score is None for tag in item.attributes)
             if not described and (output.people or not lexicon().is_person(item.label)):
                 said = {plain_label(tag.label) for tag in item.attributes}
-                tags = _best(attributes, self.settings.attributes, output.max_of_an_object, output.min_score)
+                tags = self._likely(item, attributes)
                 item.attributes += [tag for tag in tags if tag.label not in said]
             if rename and self.settings.names:
                 self._rename(item, names)
+
+    def _likely(self, item: SceneObject, scores: Tensor) -> list[Tag]:
+        output, words = self.settings.output, self.settings.attributes
+        if output.actors is None:
+            return _best(scores, words, output.max_of_an_object, output.min_score)
+        acts, kind = torch.tensor(list(map(is_action, words))), lexicon().category(item.label)
+        may_act = bool(kind and lexicon().root(kind) in output.actors)
+        looks = _best(scores * ~acts, words, output.max_of_an_object, output.min_score)
+        return looks + _best(scores * acts, words, may_act, output.min_score)
 
     def _rename(self, item: SceneObject, scores: Tensor) -> None:
         labels = [name for _, name in self.settings.names]

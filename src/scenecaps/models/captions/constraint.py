@@ -63,7 +63,14 @@ class Constraint:
         facts = content.facts
         self._is_typed = facts.typed == facts.all and not any(item.box for item in facts.graph.objects)
         self._lost = {thing: self._lost_in(thing) for thing in content.things}
+        self._echoes = {thing: self._echoes_of(thing) for thing in content.things}
         self._allowed: dict[State, list[int]] = {}
+
+    def _echoes_of(self, thing: Thing) -> int:
+        """The facts after which it would say nothing new, or seem a second thing: "on the water in a lake"."""
+        others = () if thing.facts & self._required else self.content.things
+        rivals = (one for one in others if one is not thing and (one.setting or thing.setting))
+        return union(one.facts for one in rivals if lexicon().are_akin(one.label, thing.label))
 
     def _lost_in(self, thing: Thing) -> int:
         """The required facts about its objects that could no longer be told once it is named."""
@@ -156,7 +163,7 @@ class Constraint:
     def _placed(self, state: State) -> Iterator[int]:
         """Each preposition comes once, unless what is required has no other."""
         missing = self._required & ~state.told
-        for thing in (thing for thing in self._places if not thing.facts & state.told):
+        for thing in (thing for thing in self._places if not (thing.facts | self._echoes[thing]) & state.told):
             numbers = self._own["place", thing]
             fitting = [one for one in numbers if self._preposition(one) not in state.prepositions]
             if thing.facts & missing:
@@ -195,7 +202,7 @@ class Constraint:
         labels = {plain_label(thing.label) for thing in state.named}
         for thing in self.content.things:
             untold, is_required = thing.facts & ~state.told, bool(thing.facts & missing)
-            if not untold or self._lost[thing] & ~state.told:
+            if not untold or self._lost[thing] & ~state.told or self._echoes[thing] & state.told:
                 continue
             if thing.setting:
                 is_listed = not placings(thing.label) or lexicon().is_mass(thing.label)
@@ -261,6 +268,8 @@ class Constraint:
         is_rest = head and part.facts & state.told  # "two other dogs"
         subject = None if is_rest or (last is AND and not starts_clause) else part
         needs_link = starts_clause and not part.facts & self._required & ~state.told
+        # After "a kitchen with", the scene is not also "in a bedroom".
+        opening = placings(part.label)[:1] if last is None and part.setting else ()
         return State(
             told,
             named,
@@ -272,5 +281,5 @@ class Constraint:
             needs_link,
             False,
             state.has_with,
-            state.prepositions,
+            (*state.prepositions, *(lead.partition(" ")[0] for lead in opening)),
         )

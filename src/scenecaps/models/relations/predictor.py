@@ -25,7 +25,7 @@ class RelationPredictor:
         self.fingerprint = fingerprint
         self.network = network.eval()
         encoder = None if settings.network.glove else settings.network.label_encoder
-        self.vectors = LabelVectors(encoder, settings.labels, network.label_vectors)
+        self.vectors = LabelVectors(encoder, settings.labels, network.label_vectors, settings.network.broader_share)
         self._scorer = Scorer(settings, network.triplet_counts)
 
     @classmethod

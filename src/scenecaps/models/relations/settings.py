@@ -43,6 +43,13 @@ class Architecture(Encoders):
     primary_capsules: PositiveInt = 16
     primary_size: PositiveInt = 8
     capsule_size: PositiveInt = 16
+    broader_share: float = Field(default=0.0, ge=0, lt=1)  # of a label's vector, from its broader words
+
+    @model_validator(mode="after")
+    def _broader_words_are_stored(self) -> Self:
+        if self.broader_share and (self.glove or self.label_encoder != hub.LABEL_ENCODER):
+            raise ValueError("broader_share needs the default label_encoder")
+        return self
 
 
 class Output(Settings):

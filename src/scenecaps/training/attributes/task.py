@@ -12,9 +12,11 @@ from torch.nn import functional
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph, SceneObject, confidence, plain_label
+from scenecaps.language.phrases import is_action
 from scenecaps.models.attributes.network import (
     AttributeNetwork,
     AttributeSettings,
+    TextPrior,
     object_features,
     objects_summary,
     photo_features,
@@ -22,6 +24,8 @@ from scenecaps.models.attributes.network import (
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.relations.scene import Scene
 from scenecaps.perception.labels import LabelVectors, encode_labels
+from scenecaps.perception.siglip import CHANNELS
+from scenecaps.perception.words import stored_vectors
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
 from scenecaps.training.guesses import Guesses, as_detected, guesses_of
@@ -61,8 +65,15 @@ def _frequent(items: Iterable, least: int) -> list:  # type: ignore[type-arg]
     return sorted(item for item, count in Counter(items).items() if count >= least)
 
 
+def _start(prior: TextPrior, words: Sequence[str], features: Tensor) -> None:
+    prior.mean.copy_(features[:, :CHANNELS].float().mean(dim=0))
+    for row, word in zip(prior.word_vectors, words, strict=True):
+        if word in stored_vectors("pictures"):
+            row.copy_(stored_vectors("pictures")[word])
+
+
 class AttributeTask:
-    """Data sets list few of an object's attributes, so an object with none is no example of lacking them."""
+    """Data sets list few of an object's attributes, so one without a look, or an action, is no example of none."""
 
     batches = staticmethod(shuffled_batches)
 
@@ -109,6 +120,8 @@ class AttributeTask:
         self.network = AttributeNetwork(self.settings)
         self.network.label_vectors.copy_(vectors)
         self._table, self._vectors = vectors, LabelVectors(None, labels, vectors)
+        acts = torch.tensor(list(map(is_action, attributes)))
+        self._same_sort = (acts[:, None] == acts).float()
         self._may_be_named = torch.tensor(
             [[kind == label for kind, _ in names] for label in labels], dtype=torch.bool
         )
@@ -116,20 +129,23 @@ class AttributeTask:
             [example for example in map(self._example, part) if setting or len(example.labels)]
             for part in (train, self._validation_samples)
         )
+        if self.network.name_prior and self.network.setting_prior:
+            _start(self.network.name_prior, [name for _, name in names], torch.cat([one.features for one in self.train]))
+            _start(self.network.setting_prior, setting, torch.stack([one.photo for one in self.train]))
 
     def _example(self, sample: Sample) -> Example:
         assert sample.photo
         settings, graph, grid = self.settings, as_detected(sample.graph), self._features.grid(sample.photo)
         scene = Scene.from_graph(graph, self._vectors) if graph.objects else None
-        attributes, names = self._targets(sample.graph)
+        (attributes, names), aligned = self._targets(sample.graph), settings.network.text_aligned
         known = attributes.any(dim=1) | (names != NO_NAME)
         shares = {plain_label(tag.label): confidence(tag) for tag in sample.graph.setting}
         rows = [settings.labels.index(plain_label(item.label or "")) for item in graph.objects]
         return Example(
-            photo=photo_features(grid).half(),
+            photo=photo_features(grid, aligned).half(),
             summary=objects_summary(scene) if scene else self._vectors.blank,
             setting=torch.tensor([shares.get(word, 0.0) for word in settings.setting]),
-            features=object_features(grid, scene.fractions()[known] if scene else torch.zeros(0, 4)).half(),
+            features=object_features(grid, scene.fractions()[known] if scene else torch.zeros(0, 4), aligned).half(),
             labels=torch.tensor(rows, dtype=torch.long)[known],
             attributes=attributes[known],
             names=names[known],
@@ -158,9 +174,15 @@ class AttributeTask:
         if network.training:
             seen = [random.Random(seed).random() >= self._sampling.drop_photo for seed in seeds]
             photos = photos * torch.tensor(seen).unsqueeze(1)
+        vectors = self._table[labels]
+        if network.training and self._sampling.drop_label:
+            named = [
+                random.Random(f"label {seed}").random() >= self._sampling.drop_label for one, seed in zip(examples, seeds, strict=True) for _ in one.labels
+            ]
+            vectors = vectors * torch.tensor(named, dtype=torch.bool).unsqueeze(1)
         places = (photos, summaries) if self.settings.setting else None
-        logits, place_logits = network((features.float(), self._table[labels]), places)
-        losses = _binary_losses(logits.attributes, attributes) * attributes.any(dim=1).to(device)
+        logits, place_logits = network((features.float(), vectors), places)
+        losses = _binary_losses(logits.attributes, attributes, attributes.float() @ self._same_sort > 0)
         if self.settings.names:
             fitting = logits.names.masked_fill(~self._may_be_named[labels].to(device), -1e9)
             losses = losses + functional.cross_entropy(fitting, names.to(device), reduction="none")
@@ -187,8 +209,7 @@ class AttributeTask:
         return figures
 
 
-def _binary_losses(logits: Tensor, targets: Tensor) -> Tensor:
+def _binary_losses(logits: Tensor, targets: Tensor, counted: Tensor | None = None) -> Tensor:
     """Summed over each row."""
-    return functional.binary_cross_entropy_with_logits(logits, targets.to(logits), reduction="none").sum(
-        dim=1
-    )
+    losses = functional.binary_cross_entropy_with_logits(logits, targets.to(logits), reduction="none")
+    return (losses if counted is None else losses * counted.to(losses)).sum(dim=1)

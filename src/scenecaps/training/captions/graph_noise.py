@@ -9,10 +9,12 @@ from itertools import count, product
 from scenecaps.core import boxes
 from scenecaps.core.graph import SceneGraph, SceneObject, Tag, confidence
 from scenecaps.formats.detections import rescaled
+from scenecaps.language.phrases import is_action
 from scenecaps.training.recipe import DetectorNoise
 
 SAID_ONCE, SAID_AGAIN = 0.55, 0.9  # how often a word of the other captions enters the graph
 FINER_NAME, ATTRIBUTE = 0.75, 0.6
+FALSE_SCORES = (0.55, 0.9)
 TRIES = 4
 SMALL = 0.05  # of a photo's area; most false objects are smaller
 
@@ -49,6 +51,7 @@ def _noisy(
             ]
             if fitting:
                 objects.append(_moved(rng.choice(fitting), other, graph.size, next(ids)))
+                objects[-1].score = None if present else rng.uniform(*FALSE_SCORES)
                 break
     kept = {item.id for item in objects}
     edges = [edge for edge in graph.relations if edge.subject in kept and edge.object in kept]
@@ -72,7 +75,8 @@ def with_borrowed_words(
     for item in graph.objects:
         if other := said.get(item.id):
             label = other.label if other.label in names and rng.random() < FINER_NAME else item.label
-            tags = [tag for tag in other.attributes if tag.label in words and item.label != "person"][:2]
+            tags = [tag for tag in other.attributes if tag.label in words and item.label != "person"]
+            tags = [tag for tag in tags if not is_action(tag.label)][:2] + [tag for tag in tags if is_action(tag.label)][:1]
             tags = [Tag(label=tag.label, score=0.9) for tag in tags if rng.random() < ATTRIBUTE]
             item = item.model_copy(update={"label": label, "attributes": [*item.attributes, *tags]})
         objects.append(item)

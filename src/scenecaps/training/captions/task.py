@@ -30,7 +30,7 @@ from scenecaps.training.recipe import CaptionRecipe
 
 PADDING = -100
 SWAPPED_SHARE = 0.5  # of the labels of an edited example
-DETECTED = (0.8, 1.0)  # the range of a detector's scores
+DETECTED = (0.6, 1.0, 1.0)  # the lowest, highest and commonest score of an object that is there
 
 
 class Pair(NamedTuple):
@@ -82,7 +82,7 @@ class CopyTask:
         for number, example in enumerate(examples):
             rng, graph = random.Random(number), example.graph
             objects = [
-                item.model_copy(update={"score": rng.uniform(*DETECTED)})
+                item.model_copy(update={"score": rng.triangular(*DETECTED)})
                 if item.box and item.score is None
                 else item
                 for item in graph.objects

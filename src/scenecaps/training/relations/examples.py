@@ -44,7 +44,7 @@ def make_example(
                 related[pair[0], pair[1]].append(capsule)
     classes = torch.full((len(objects),), NO_CLASS)
     for item in truth.objects:
-        if item.label and item.box:
+        if item.label and item.box and not sample.is_staged:
             classes[positions[item.id]] = class_of.get(plain_label(item.label), NO_CLASS)
     scene = Scene.from_graph(truth.model_copy(update={"objects": objects}), vectors)
     return Example(scene, sample.photo, dict(related), classes)
