@@ -12,6 +12,7 @@ from benchmarks.scoring import Data, Limit, Model
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.files import read_json
 from scenecaps.language.lexicon import lexicon
+from scenecaps.language.phrases import is_action
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import read_source
@@ -37,6 +38,8 @@ def graph_of(entry: dict) -> SceneGraph:
 def main(data: Data, limit: Limit = None, model: Model = None) -> None:
     predictor = AttributePredictor.load(model, CPU)
     known, threshold = predictor.settings.attributes, predictor.settings.output.min_score
+    looks = [place for place, word in enumerate(known) if not is_action(word)]
+    known = [known[place] for place in looks]
     vrd = read_source(Source(format="vrd", path="vrd/annotations_test.json.gz", photos="photos/coco"), data)
     photos = dict([(sample.graph.image.path, sample.photo) for sample in vrd if sample.photo][:limit])
     features = FeatureCache(predictor.settings.network.visual_encoder, CPU)
@@ -44,7 +47,9 @@ def main(data: Data, limit: Limit = None, model: Model = None) -> None:
     rows = []  # label, true attributes, best attribute, its score
     for entry in read_json(data / "attributes/sg_test_annotations.json.gz"):
         if entry["filename"] in photos and (graph := graph_of(entry)).objects:
-            scores, best = predictor.object_scores(graph, features.grid(photos[entry["filename"]]))[0].max(1)
+            scores, best = predictor.object_scores(graph, features.grid(photos[entry["filename"]]))[0][
+                :, looks
+            ].max(1)
             for item, score, number in zip(graph.objects, scores.tolist(), best.tolist(), strict=True):
                 if true := {tag.label for tag in item.attributes}.intersection(known):
                     rows.append((item.label, true, known[number], score))

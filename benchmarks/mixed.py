@@ -5,8 +5,11 @@ The list is a seeded draw from their folders, without collages, near duplicates 
 """
 
 import csv
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated, Literal, NamedTuple
 
 import typer
@@ -16,10 +19,13 @@ from rich.progress import track
 import scenecaps
 from benchmarks.faithfulness import Shares
 from benchmarks.scoring import Limit, Model, Out, print_scores
+from scenecaps.core.graph import SceneGraph, confidence
 from scenecaps.formats.records import write_records
 
 LIST = Path(__file__).with_name("mixed_pictures.tsv")
 VERDICTS = Path(__file__).with_name("mixed_verdicts.tsv")
+NODE_VERDICTS = Path(__file__).with_name("mixed_nodes.tsv")  # repository, path, label, and true or false
+SCORE_BINS = (0.0, 0.7, 0.9)
 WIDTH, HEIGHT, LINE, COLUMNS, ROWS = 380, 280, 25, 5, 4
 
 Verdicts = Annotated[Path, typer.Option(help="A table of system, repository, path, caption and verdict.")]
@@ -37,6 +43,7 @@ class Captioned(NamedTuple):
     picture: Picture
     caption: str
     review: bool | None = None  # None for a system that never asks for one
+    nodes: tuple[str, ...] = ()  # the labels of its graph
 
 
 def _rows(table: Path) -> list[dict[str, str]]:
@@ -77,13 +84,17 @@ def _tile(file: Path, text: str) -> Image.Image:
     return tile
 
 
+def _text(number: int, one: Captioned) -> str:
+    return f"{number}. {one.caption}" + f" [{', '.join(one.nodes)}]" * bool(one.nodes)
+
+
 def draw_sheets(system: str, captioned: Sequence[Captioned], pictures: Path, out: Path) -> None:
     """Numbered sheets, and captions.tsv, whose rows lack only their verdict."""
     out.mkdir(parents=True, exist_ok=True)
     numbered = list(enumerate(captioned))
     for first in range(0, len(numbered), COLUMNS * ROWS):
         part = numbered[first : first + COLUMNS * ROWS]
-        tiles = [_tile(one.picture.file(pictures), f"{number}. {one.caption}") for number, one in part]
+        tiles = [_tile(one.picture.file(pictures), _text(number, one)) for number, one in part]
         height = max(tile.height for tile in tiles)
         sheet = Image.new("RGB", (COLUMNS * WIDTH, ROWS * height), "white")
         for place, tile in enumerate(tiles):
@@ -114,6 +125,38 @@ def print_verdicts(system: str, captioned: Sequence[Captioned], table: Path) -> 
     print(f"{verdicts.count(None)} of {len(captioned)} captions of {system} have no verdict.")
 
 
+def nodes_of(graph: SceneGraph) -> dict[str, float | None]:
+    """Each label once, with an object's best score. The setting's scores mean something else."""
+    objects = sorted(graph.objects, key=confidence)
+    return dict.fromkeys(tag.label for tag in graph.setting) | {item.label: item.score for item in objects}
+
+
+def print_nodes(pictures: Sequence[Picture], graphs: Sequence[SceneGraph]) -> None:
+    """The share of the labels that their picture shows."""
+    given = {
+        (Picture(row["repository"], row["path"]), row["label"]): row["verdict"]
+        for row in _rows(NODE_VERDICTS)
+    }
+    found, unjudged = [defaultdict(list) for _ in graphs], 0
+    for outcomes, picture, graph in zip(found, pictures, graphs, strict=True):
+        for label, score in nodes_of(graph).items():
+            if (verdict := given.get((picture, label))) is None:
+                unjudged += 1
+                continue
+            sort = (
+                "the setting"
+                if score is None
+                else f"objects from {SCORE_BINS[bisect(SCORE_BINS, score) - 1]}"
+            )
+            for name in ("all labels", sort):
+                outcomes[name].append(verdict == "true")
+    if any(found):
+        print_scores("Labels that are true", Shares(found))
+    print(
+        f"A graph has {fmean(len(nodes_of(one)) for one in graphs):.1f} labels; {unjudged} have no verdict."
+    )
+
+
 def main(
     pictures: Path,
     half: Literal["tune", "report"] = "tune",
@@ -129,12 +172,15 @@ def main(
     if out:
         write_records(graphs, out)
     captioned = [
-        Captioned(one, graph.caption.text if graph.caption else "", bool(graph.review))
+        Captioned(
+            one, graph.caption.text if graph.caption else "", bool(graph.review), tuple(nodes_of(graph))
+        )
         for one, graph in zip(chosen, graphs, strict=True)
     ]
     if sheets:
         draw_sheets("scenecaps", captioned, pictures, sheets)
     print_verdicts("scenecaps", captioned, verdicts)
+    print_nodes(chosen, graphs)
 
 
 if __name__ == "__main__":

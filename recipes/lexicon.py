@@ -15,7 +15,7 @@ NOT_EVERYDAY = """anemone, barge, beet, bison, boa, bottle opener, bread, burrit
     columbine, coneflower,  cookie, cuckoo, currant, dough, fish, flask, folding chair,
     gazelle, herb, house, lemur, llama, mansion, marmoset,  missile, myna, opossum, oriole,
     pinscher, potato, pouch, raincoat, robe, rodent, sea bass, shed, shellfish,  starling,
-    tart, thrush, tractor, underwear, viper, wolf, wolf spider"""
+    stream, tart, thrush, tractor, underwear, viper, wolf, wolf spider"""
 
 
 def nearest_broader(entry: Entry, wordnet: WordNet) -> str | None:

@@ -1,7 +1,7 @@
 """python -m recipes.object_scores PICTURES --data DATA: fit the objects' scores, in and outside COCO.
 
-COCO's validation photos bring their own labels. object_verdicts.tsv is model-labelled, on pictures of the tuning halves
-of benchmarks.mixed and benchmarks.everyday. PICTURES is as for benchmarks.mixed.
+COCO's validation photos bring their own labels. object_verdicts.tsv is model-labelled, on pictures of the
+tuning halves of benchmarks.mixed and benchmarks.everyday. PICTURES is as for benchmarks.mixed.
 """
 
 import csv
@@ -86,9 +86,13 @@ def main(
     describer, by_origin, lines = scenecaps.load(), defaultdict(list), {}
     for file, shown in track(labelled(pictures, data, limit).items(), "Describing"):
         for evidence, right, weight in rows_of(findings_of(describer, file), shown):
-            by_origin[evidence.origin].append((evidence.values, right, weight * (OUTSIDE if file.is_relative_to(pictures) else 1)))
+            by_origin[evidence.origin].append(
+                (evidence.values, right, weight * (1 if file.is_relative_to(data / "photos") else OUTSIDE))
+            )
     for origin, rows in sorted(by_origin.items()):
-        values, right, weights = (torch.tensor(column, dtype=torch.double) for column in zip(*rows, strict=True))
+        values, right, weights = (
+            torch.tensor(column, dtype=torch.double) for column in zip(*rows, strict=True)
+        )
         lines[origin] = [round(weight, 3) for weight in fit(values, right, weights).tolist()]
         print(f"{origin}: {len(rows)} objects, of which {100 * right.mean():.0f} % are right")
     out.write_text(json.dumps(lines) + "\n", encoding="utf-8")

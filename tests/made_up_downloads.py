@@ -28,7 +28,7 @@ SCENES = [
     Scene(15, "bench", "green", "sit", "instr", "sitting on"),
 ]
 # COCO's own ids, since the lists of the splits name them.
-SHIPPED, VALIDATION, TEST = 36, 139, 42
+SHIPPED, VALIDATION, TEST = 81, 139, 42
 TRAIN2014 = [SHIPPED, *range(900_000, 900_012)]
 VAL2014 = [VALIDATION, TEST, *range(900_100, 900_112)]
 HELD_OUT_WORD = "zeppelin"  # only in the captions of images that no model may train on

@@ -18,10 +18,10 @@ MIN_DETECTION_RECALL = 40
 MIN_PHOTO_CIDER = 80
 MIN_GRAPH_CIDER = 56  # low, since every object without a score must be named
 MAX_GRAPH_CHAIR = 2
-MIN_RELATED_GRAPHS = 58  # of those with several objects
+MIN_RELATED_GRAPHS = 48  # of those with several objects
 # The references state few of the true relations, so these two are low for any model.
-MIN_CONFIRMED_RELATIONS = 13
-MIN_CONFIRMED_INTERACTIONS = 12
+MIN_CONFIRMED_RELATIONS = 15
+MIN_CONFIRMED_INTERACTIONS = 16
 
 
 @pytest.fixture

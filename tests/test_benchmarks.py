@@ -75,9 +75,15 @@ RUNS = [
     ),
     Run("recipes.lexicon WORDNET --out OUT/lexicon.tsv", [r"^Wrote 4,\d+ words"], writes=("lexicon.tsv",)),
     Run(
+        "recipes.object_scores OUT --data DATA --limit 1 --out OUT/scores.json",
+        [r"detected: [1-9]\d* objects"],
+        writes=("scores.json",),
+        needs=("judged_picture",),
+    ),
+    Run(
         "recipes.word_vectors --limit 2 --out OUT/words.safetensors",
         ["of 2 words"],
-        writes=("words.safetensors",),
+        writes=("words.safetensors", "traits.safetensors"),
     ),
     Run(
         "benchmarks.evaluate_speed --images 20",
@@ -158,6 +164,16 @@ def mixed_pictures(tmp_path_factory):
         picture.file(folder).parent.mkdir(parents=True, exist_ok=True)
         picture.file(folder).hardlink_to(stand_in)
     return folder
+
+
+@pytest.fixture
+def judged_picture(tmp_path):
+    """The example stands in for the first picture that has a verdict."""
+    repository, path, *_ = (
+        (REPOSITORY / "recipes/object_verdicts.tsv").read_text().splitlines()[1].split("\t")
+    )
+    (file := tmp_path / repository / path).parent.mkdir(parents=True)
+    shutil.copy(EXAMPLE, file)
 
 
 @pytest.fixture

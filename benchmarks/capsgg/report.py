@@ -16,7 +16,7 @@ STREAM_ROWS = ["paper", "no-text", "no-position", "visual", "concatenated"]
 METRICS = ["R@50", "mR@50", "zR@50", "ng-zR@50"]
 # Title, data set, task, rows (the first is what the others are compared with).
 TABLES = [
-    ("VRD, PredCls", "vrd", "predcls", ["capsgg", "softmax", "frequency", "sgd"]),
+    ("VRD, PredCls", "vrd", "predcls", ["capsgg", "siglip", "softmax", "frequency", "sgd"]),
     ("VRD, PredCls ablations", "vrd", "predcls", [*LOSS_ROWS, "concatenated"]),
     *(
         table

@@ -45,7 +45,8 @@ def run_once(variant: Variant, seed: int, data: Path, out: Path, epochs: int | N
 def _train_and_score(variant: Variant, seed: int, data: Path, out: Path) -> None:
     file = result_file(out, variant, seed)
     records = (out / "data" / variant.dataset).resolve()
-    photos = None if variant.dataset == "vrd" else "photos/coco"
+    encoder = variant.changes.get("network.visual_encoder")
+    photos = None if variant.dataset == "vrd" and not encoder else "photos/coco"
     source = Source(
         path=str(records / "train.jsonl"),
         photos=photos,
@@ -56,7 +57,7 @@ def _train_and_score(variant: Variant, seed: int, data: Path, out: Path) -> None
         run.train(_recipe(variant, seed, source), data, file.parent)
     predictor = RelationPredictor.load(file.parent, CPU)
     train = read_source(source, data)
-    test, features = _test_set(records, data, photos)
+    test, features = _test_set(records, data, photos, predictor.settings.network.visual_encoder)
 
     result: dict[str, Any] = {}
     for name, task, scorer in _scorings(variant, predictor):
@@ -98,10 +99,12 @@ def _scorings(variant: Variant, predictor: RelationPredictor) -> Iterator[tuple[
 
 
 @cache
-def _test_set(records: Path, data: Path, photos: str | None) -> tuple[list[Sample], FeatureCache]:
+def _test_set(
+    records: Path, data: Path, photos: str | None, encoder: str
+) -> tuple[list[Sample], FeatureCache]:
     detections = "detector" if "sgdet" in TASKS[records.name] else None
     source = Source(path=str(records / "test.jsonl"), photos=photos, detections=detections)
     samples = with_detections(read_source(source, data), CPU)
-    features = FeatureCache(RelationRecipe.model_fields["network"].default.visual_encoder, CPU)
+    features = FeatureCache(encoder, CPU)
     features.fill([sample.photo for sample in samples if sample.photo])
     return samples, features

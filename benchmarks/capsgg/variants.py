@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from scenecaps.perception import hub
+
 SEEDS = (0, 1, 2)
 
 
@@ -46,6 +48,7 @@ _WITH_PHOTOS = _ADAMW | {
     "network.streams": ["visual", "text", "position"],
     "sampling.max_background_pairs": 32,
 }
+_SIGLIP = {"network.streams": ["visual", "text", "position"], "network.visual_encoder": hub.IMAGE_ENCODER}
 _BUDGETS = {
     "vrd-photos": _WITH_PHOTOS | {"training.epochs": 16, "training.batch_size": 8},
     "vcoco": _WITH_PHOTOS | {"training.epochs": 4},
@@ -56,6 +59,7 @@ VARIANTS = [
     Variant("vrd", "frequency", "frequency of the label pair", "vrd", _FREQUENCY),
     Variant("vrd", "softmax", "softmax head on the same encoders", "vrd-softmax"),
     Variant("vrd", "capsgg", "CAPSGG, `vrd.toml`", "vrd"),
+    Variant("vrd", "siglip", "`vrd.toml` with SigLIP's features where there is a photo", "vrd", _SIGLIP),
     Variant("vrd", "sgd", "paper's method with its SGD, `vrd-paper.toml`", "vrd-paper"),
     *(
         Variant("vrd", name, title, "vrd-paper", _ADAMW | changes)

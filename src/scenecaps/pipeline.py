@@ -10,8 +10,8 @@ from scenecaps.models.relations.settings import Task
 from scenecaps.models.review import doubts, still_open
 from scenecaps.perception import hub
 from scenecaps.perception.batches import describe_in_batches
-from scenecaps.perception.photos import Photo, PhotoSource, open_photo, path_of
 from scenecaps.perception.people import add_traits
+from scenecaps.perception.photos import Photo, PhotoSource, open_photo, path_of
 from scenecaps.perception.sight import Sight
 from scenecaps.perception.surroundings import check_setting
 from scenecaps.perception.tagger import name_objects

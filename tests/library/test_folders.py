@@ -38,7 +38,7 @@ def described(run, monkeypatch, describer):
     """The paths that reach the models, which here see a cup in every readable photo."""
     paths = []
 
-    def see_a_cup(self, sources, photos):
+    def see_a_cup(self, sources, photos, choices):
         paths.extend(sources)
         record = {"model": self.fingerprint, "objects": ["cup"], "caption": "A cup."}
         return [SceneGraph.from_record(record | {"image": path}) for path in sources]

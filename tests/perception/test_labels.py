@@ -1,7 +1,9 @@
 import pytest
+import torch
 
 from scenecaps import ScenecapsError
-from scenecaps.perception.labels import glove_labels
+from scenecaps.perception import hub
+from scenecaps.perception.labels import LabelVectors, glove_labels
 
 
 @pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n"), ("3 2\n", " \n")])
@@ -18,3 +20,12 @@ def test_a_damaged_line_is_named(tmp_path, line):
     (tmp_path / "glove.txt").write_text(f"fire 3 0 1\n{line}\n")
     with pytest.raises(ScenecapsError, match=r"glove\.txt, line 2"):
         glove_labels(tmp_path / "glove.txt", ["truck"])
+
+
+def test_broader_words_bring_a_label_near_its_siblings():
+    def likeness(share):
+        vectors = LabelVectors(hub.LABEL_ENCODER, [], torch.zeros(0, 384), share)
+        return float(vectors["kimono"] @ vectors["shirt"]), float(vectors["kimono"] @ vectors["otter"])
+
+    (sibling, stranger), (near_sibling, near_stranger) = likeness(0), likeness(0.35)
+    assert near_sibling - near_stranger > sibling - stranger + 0.1

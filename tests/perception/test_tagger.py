@@ -8,12 +8,14 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import scenecaps
-from scenecaps import SceneGraph
+from scenecaps import SceneGraph, SceneObject
 from scenecaps.example import EXAMPLE
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception import hub
 from scenecaps.perception.prompts import prompt_of
+from scenecaps.perception.sight import Sight
 from scenecaps.perception.siglip import Pooler, text_vectors
+from scenecaps.perception.tagger import name_objects
 from scenecaps.perception.words import Words, stored_vectors
 
 
@@ -42,7 +44,12 @@ def test_pooling_under_a_box_equals_the_models_own_head_on_those_patches():
 
 @pytest.mark.parametrize(
     ("chances", "name"),
-    [({"heron": 0.7, "stork": 0.2}, "heron"), ({"heron": 0.35, "stork": 0.3, "ibis": 0.3}, "bird")],
+    [
+        ({"heron": 0.7, "stork": 0.2}, "heron"),
+        ({"heron": 0.35, "stork": 0.3, "ibis": 0.3}, "bird"),
+        ({"corn snake": 0.55, "viper": 0.45}, "snake"),
+        ({"otter": 0.55, "beaver": 0.45}, "otter"),  # "animal" would say too little
+    ],
 )
 def test_doubt_between_siblings_gives_the_broader_word(chances, name):
     words = Words()
@@ -56,14 +63,25 @@ def test_the_example_has_no_soup(describer):
     assert graph.kind is None
 
 
-def test_a_wrong_class_is_replaced_and_flagged(describer):
+def named(describer, objects, *, rescore=True):
+    """The example's objects, had the detector found these."""
     image = Image.open(EXAMPLE).convert("RGB")
+    graph = SceneGraph(image={"width": image.width, "height": image.height}, objects=objects)
+    sight = Sight(describer._eyes.grids([image])[0](hub.IMAGE_ENCODER), describer._eyes.words(()))
+    name_objects(graph, [], sight, rescore=rescore)
+    return graph.objects
+
+
+def test_a_wrong_class_is_replaced(describer):
     (cup,) = (item for item in describer.describe(EXAMPLE).objects if item.label == "cup")
-    size = {"width": image.width, "height": image.height}
-    graph = SceneGraph(image=size, objects=[cup.model_copy(update={"label": "giraffe"})])
-    describer._eyes.tagger.check(graph, [], describer._eyes.grids([image])[0](hub.IMAGE_ENCODER))
-    assert graph.objects[0].label != "giraffe" and graph.objects[0].box == cup.box
-    assert "giraffe" in graph.review[0]
+    first = named(describer, [cup.model_copy(update={"label": "giraffe"})])[0]
+    assert first.label != "giraffe" and first.box == cup.box
+
+
+def test_a_small_false_detection_goes_unless_another_detector_scored_it(describer):
+    toilet = SceneObject(id=0, label="toilet", box=(5, 5, 35, 35), score=0.85)
+    assert "toilet" not in [item.label for item in named(describer, [toilet])]
+    assert named(describer, [toilet], rescore=False)[0] == toilet
 
 
 def test_a_chart_is_called_that_and_holds_no_objects(describer, tmp_path):

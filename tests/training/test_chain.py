@@ -57,7 +57,7 @@ def test_the_shipped_recipes_run_from_the_downloads_to_a_caption(run, program):
         assert HELD_OUT_WORD not in Path(f"model/{part}.json").read_text(encoding="utf-8")
 
     objects = [{"label": "person", "box": [20, 10, 70, 70]}, {"label": "horse", "box": [40, 40, 140, 90]}]
-    image = {"path": "data/photos/coco/000000000036.jpg", "width": 200, "height": 100}
+    image = {"path": "data/photos/coco/000000000081.jpg", "width": 200, "height": 100}
     Path("boxes.json").write_text(json.dumps({"image": image, "objects": objects}))
     related = run("relate", "boxes.json", "--model", "model", "--out", "graph.jsonl")
     assert related.status == 0, related.err

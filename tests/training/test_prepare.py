@@ -83,7 +83,7 @@ def test_it_says_which_recipes_can_run_and_a_later_run_adds_to_the_folder(prepar
     assert "glove/glove.6B.200d.txt" in first["vg150-predcls.toml"]
     second = verdicts("--coco", "coco", "--vcoco", "vcoco/data")
     assert second["vrd.toml"] == second["interactions.toml"] == "can run"
-    assert second["relations.toml"] == "needs --hico-det"
+    assert second["relations.toml"] == "needs --hico-det, --factual"
 
 
 def test_a_second_run_changes_nothing_and_follows_a_moved_download(prepare):

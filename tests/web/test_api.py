@@ -198,3 +198,16 @@ def test_the_detail_and_a_persons_caption(serve):
         one["id"] for one in described["objects"]
     }
     assert described["caption"]["detail"] == "full"
+
+
+def test_own_words_and_the_least_score_are_fields(serve):
+    client = serve()
+
+    def labels(**fields):
+        answer = client.post("/api/describe", files={"photo": EXAMPLE.read_bytes()}, data=fields)
+        return [item["label"] for item in answer.json()["objects"]]
+
+    assert "espresso cup" in labels(words="forklift\r\nEspresso Cup\r\n")
+    assert "cup" in labels()
+    assert labels(min_score="1") == []
+    assert client.post("/api/describe?min_score=2", files={"photo": PHOTO}).status_code == 422

@@ -55,7 +55,9 @@ Words = Annotated[Path | None, typer.Option(metavar="FILE", help="Further things
 FormatName = Annotated[
     Literal["text", "json", "csv"] | None,
     typer.Option(
-        "--format", case_sensitive=False, help="csv gives path, caption, triplets and review for a spreadsheet."
+        "--format",
+        case_sensitive=False,
+        help="csv gives path, caption, triplets and review for a spreadsheet.",
     ),
 ]
 

@@ -44,7 +44,9 @@ def width_of(header: str) -> int | None:
 def path_model_and_error(line: str) -> tuple[str, str, str]:
     """Of a line that `csv_line` wrote. Any other raises ValueError."""
     try:
-        path, _, _, model, error, *_ = (cell.removeprefix("'") for cell in next(csv.reader([line], strict=True)))
+        path, _, _, model, error, *_ = (
+            cell.removeprefix("'") for cell in next(csv.reader([line], strict=True))
+        )
     except csv.Error as cause:
         raise ValueError(line) from cause
     return path, model.removeprefix("m"), error

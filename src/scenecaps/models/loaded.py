@@ -69,7 +69,9 @@ class LoadedModels:
         pretrained = [*self._encoders, self._relations.settings.network.label_encoder]
         self._eyes = Eyes(detector, pretrained, self._device, self._quality)
         # The objects' scores are fitted to the sure boxes of the default detector.
-        self._rescores = detector == hub.DETECTOR and self._models.limits.min_object_score == USUAL.min_object_score
+        self._rescores = (
+            detector == hub.DETECTOR and self._models.limits.min_object_score == USUAL.min_object_score
+        )
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         parts = [*self._models.fingerprints, self._captioner.fingerprint]
         self._fingerprints = Fingerprints(

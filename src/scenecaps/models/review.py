@@ -2,7 +2,7 @@
 
 from scenecaps.core.graph import SceneGraph, has_own_caption
 
-# A told part that scores less is in doubt. A setting's score says how often it is mentioned, not whether it is true.
+# A told part that scores less is in doubt. The setting's scores say what gets mentioned, not what is true.
 OBJECT, RELATION, KIND = 0.7, 0.6, 0.7
 NOTHING, UNSURE = "nothing was found", "unsure of "
 
@@ -19,7 +19,9 @@ def doubts(graph: SceneGraph) -> list[str]:
         if part.relation is not None and part.score < RELATION:
             edge = graph.relations[part.relation]
             doubted.append(f"{labels[edge.subject]} {edge.predicate} {labels[edge.object]}")
-        elif part.score < (KIND if part.kind else OBJECT if part.object in labels and part.attribute is None else 0):
+        elif part.score < (
+            KIND if part.kind else OBJECT if part.object in labels and part.attribute is None else 0
+        ):
             doubted.append(part.label)
     return [f'{UNSURE}"{words}"' for words in dict.fromkeys(doubted)]
 

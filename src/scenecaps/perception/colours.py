@@ -1,4 +1,4 @@
-"""The colours of each patch. DINOv2 is trained to ignore colour, and "a red bus" needs it."""
+"""The colours of each patch. An image encoder keeps little of them, and "a red bus" needs them."""
 
 import numpy as np
 import torch

@@ -31,7 +31,7 @@ _TEXT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.
 _DEFAULTS = {
     DETECTOR: _Download("finds objects", 167, _IMAGE_FILES),
     VISUAL_ENCODER: _Download("visual features", 88, _IMAGE_FILES),
-    IMAGE_ENCODER: _Download("names things and places", 815, (*_IMAGE_FILES, "tokenizer.json")),
+    IMAGE_ENCODER: _Download("sees and names things", 815, (*_IMAGE_FILES, "tokenizer.json")),
     LABEL_ENCODER: _Download("reads new labels", 91, _TEXT_FILES),
 }
 

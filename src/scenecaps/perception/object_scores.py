@@ -11,7 +11,8 @@ from scenecaps.perception.sight import View
 
 FITTED = Path(__file__).parents[1] / "weights" / "object_scores.json"  # by recipes/object_scores.py
 EDGE = 1e-3
-Origin = Literal["person", "detected", "named"]  # the last is the tagger's word, not the detector's
+# A holder, such as a laid table, shows mostly other things. A named object has the tagger's word.
+Origin = Literal["person", "holder", "detected", "named"]
 
 
 class Evidence(NamedTuple):
@@ -27,7 +28,9 @@ class Evidence(NamedTuple):
         return cls(origin, (1.0, math.log(score / (1 - score)), *logs))
 
     def chance(self) -> float:
-        logit = sum(weight * value for weight, value in zip(_weights()[self.origin], self.values, strict=True))
+        logit = sum(
+            weight * value for weight, value in zip(_weights()[self.origin], self.values, strict=True)
+        )
         return round(1 / (1 + math.exp(-logit)), 3)
 
 

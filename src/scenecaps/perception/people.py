@@ -16,7 +16,8 @@ from scenecaps.perception.words import SHARPNESS
 
 STORED = Path(__file__).parents[1] / "weights" / "traits.safetensors"  # by recipes/word_vectors.py
 WHO = ("man", "woman", "child")
-MIN_AREA, MIN_CHANCE = 0.06, 0.7  # a smaller person's face is no more than a patch or two
+MIN_CHANCE, MAX_CHANCE, ECHO = 0.66, 0.9, 1.0
+MIN_AREA = 0.08  # a smaller person's face is no more than a patch or two
 HEAD = 0.8  # the height of head and shoulders, as a share of their width
 EYES, CROWN = (0.25, 0.25, 0.75, 0.6), (0.15, 0.0, 0.85, 0.45)  # within head and shoulders
 
@@ -49,33 +50,44 @@ def _vectors() -> dict[str, Tensor]:
 
 
 def add_traits(graph: SceneGraph, sight: Sight) -> None:
-    if graph.kind or not (size := graph.size):
+    people = [(item, item.box) for item in graph.objects if lexicon().is_person(item.label) and item.box]
+    if graph.kind or not (size := graph.size) or not people:
         return
-    for person in list(graph.objects):
-        if not (lexicon().is_person(person.label) and person.box):
-            continue
-        x1, y1, x2, y2 = person.box
-        if boxes.area(boxes.fractions(person.box, size)) >= MIN_AREA:
-            head = x1, y1, x2, min(y2, y1 + HEAD * (x2 - x1))
-            for trait, chance in _traits(sight.vectors([boxes.fractions(head, size)])[0]):
-                if trait.worn_at:
-                    _dress(graph, person, trait.word, _within(head, trait.worn_at), chance)
-                elif all(tag.label != trait.word for tag in person.attributes):
-                    person.attributes.append(Tag(label=trait.word, score=chance))
+    heads = [(x1, y1, x2, min(y2, y1 + HEAD * (x2 - x1))) for _, (x1, y1, x2, y2) in people]
+    leads = _leads(sight.vectors([boxes.fractions(head, size) for head in heads]))
+    for (person, box), head, own in zip(people, heads, leads, strict=True):
+        is_large = boxes.area(boxes.fractions(box, size)) >= MIN_AREA
+        for trait, chance in _likely(own, leads.amax(dim=0)) if is_large else ():
+            if trait.worn_at:
+                _dress(graph, person, trait.word, _within(head, trait.worn_at), chance)
+            elif all(tag.label != trait.word for tag in person.attributes):
+                person.attributes.append(Tag(label=trait.word, score=chance))
 
 
-def _traits(head: Tensor) -> list[tuple[Trait, float]]:
-    """The likely ones, and of those that are worn at one place the likeliest."""
-    fits = (SHARPNESS * _vectors()[trait.word] @ head for trait in TRAITS)
-    leads = torch.stack([fit[0] - fit[1:].max() for fit in fits])
-    chances = (leads - torch.tensor([trait.margin for trait in TRAITS])).sigmoid().tolist()
-    rows = sorted(zip(leads.tolist(), TRAITS, chances, strict=True))
-    best = {trait.worn_at: (trait, round(chance, 3)) for _, trait, chance in rows if chance >= MIN_CHANCE}
+def _leads(heads: Tensor) -> Tensor:
+    """[people, traits]."""
+    fits = (SHARPNESS * heads @ _vectors()[trait.word].T for trait in TRAITS)
+    return torch.stack([fit[:, 0] - fit[:, 1:].amax(dim=1) for fit in fits], dim=1)
+
+
+def _likely(leads: Tensor, most: Tensor) -> list[tuple[Trait, float]]:
+    """Of those that are worn at one place, the likeliest. `most` are the greatest leads of anybody's."""
+    chances = MAX_CHANCE * (leads - torch.tensor([trait.margin for trait in TRAITS])).sigmoid()
+    # A patch knows of the whole photo, so one person's hat shows faintly on all the others.
+    rows = zip(leads.tolist(), TRAITS, chances.tolist(), (leads >= most - ECHO).tolist(), strict=True)
+    best = {
+        trait.worn_at: (trait, round(chance, 3))
+        for _, trait, chance, is_own in sorted(rows)
+        if chance >= MIN_CHANCE and (is_own or not trait.worn_at)
+    }
     return list(best.values())
 
 
 def _within(box: boxes.Corners, part: boxes.Corners) -> boxes.Corners:
-    x1, y1, x2, y2 = (round(box[axis] + share * (box[axis + 2] - box[axis]), 1) for axis, share in zip((0, 1) * 2, part, strict=True))
+    x1, y1, x2, y2 = (
+        round(box[axis] + share * (box[axis + 2] - box[axis]), 1)
+        for axis, share in zip((0, 1) * 2, part, strict=True)
+    )
     return x1, y1, x2, y2
 
 
@@ -86,7 +98,9 @@ def _dress(graph: SceneGraph, person: SceneObject, word: str, box: boxes.Corners
     item = next((item for item in akin if worn.get(item.id, person.id) == person.id), None)
     if item is None:
         category, number = lexicon().broader(word) or word, max(one.id for one in graph.objects) + 1
-        graph.objects.append(item := SceneObject(id=number, label=word, category=category, box=box, score=chance))
+        graph.objects.append(
+            item := SceneObject(id=number, label=word, category=category, box=box, score=chance)
+        )
     graph.relations = [edge for edge in graph.relations if item.id not in (edge.subject, edge.object)]
     graph.relations.append(
         Relation(subject=person.id, predicate="wearing", object=item.id, score=chance, source="interaction")

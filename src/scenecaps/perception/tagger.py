@@ -14,7 +14,7 @@ from scenecaps.perception.words import Guess
 # Chances among all words. A word's includes its narrower ones'.
 SURE, NAME, FINER, FOUND, KIND = 0.5, 0.35, 0.8, 0.25, 0.5
 # For a further thing, in a graph that has nothing, that has only people, and that has one of COCO's things.
-IN_AN_EMPTY_GRAPH, AMONG_PEOPLE, AMONG_THINGS = 0.1, 0.3, 0.5
+IN_AN_EMPTY_GRAPH, AMONG_PEOPLE, AMONG_THINGS = 0.1, 0.2, 0.4
 DOUBTED, REFUTED = 0.02, 0.001  # of the detector's class, under its own box
 # Shares of the photo. A smaller box covers too few patches to be named.
 NAMEABLE, NAMEABLE_ANIMAL, LARGE = 0.05, 0.015, 0.15
@@ -40,7 +40,7 @@ def name_objects(graph: SceneGraph, unsure: Sequence[SceneObject], sight: Sight,
     `unsure` are the detector's other boxes. Without `rescore`, a detection that stays keeps its score.
     """
     graph.kind = kind_of(sight.whole)
-    objects = []
+    objects: list[SceneObject] = []
     for item, _, evidence in Tagger(graph, sight, MIN_CHANCE * rescore).findings(unsure):
         is_scored = evidence and (rescore or evidence.origin == "named")
         score = evidence.chance() if evidence and is_scored else item.score
@@ -71,7 +71,9 @@ class Tagger:
         checked = filter(None, map(self._checked, graph.objects, views))
         found = _distinct(list(filter(self._is_likely, checked)))
         missed = list(self._missed(found, views))
-        return found + list(filter(self._is_likely, missed)) or missed[:1]  # a doubtful name is better than none
+        return (
+            found + list(filter(self._is_likely, missed)) or missed[:1]
+        )  # a doubtful name is better than none
 
     def _fractions(self, item: SceneObject) -> boxes.Corners:
         assert item.box and self._graph.size
@@ -90,7 +92,8 @@ class Tagger:
         entry = words.entry("noun", label)
         if not entry or label not in view.words.rows:
             return Finding(item, view, None)
-        origin: Origin = "person" if entry.kind == "person" else "detected"
+        origin: Origin = "holder" if "holds" in entry.flags and self._is_laden(item) else "detected"
+        origin = "person" if entry.kind == "person" else origin
         kept = Finding(item, view, Evidence.of(origin, label, confidence(item), view, self._whole))
         own = view.chance(label)
         if self._graph.kind:
@@ -106,7 +109,11 @@ class Tagger:
         if own >= DOUBTED and rival.chance < 10 * own:
             finer = view.best("thing", FINER)
             is_finer = finer.word in self._own or words.category(finer.word) == label
-            return kept._replace(item=_relabelled(item, finer.word)) if is_finer and finer.chance >= FINER else kept
+            return (
+                kept._replace(item=_relabelled(item, finer.word))
+                if is_finer and finer.chance >= FINER
+                else kept
+            )
         if self._shows_another(item, own, rival):
             return kept
         is_animal = words.root(rival.word) == "animal"
@@ -114,14 +121,17 @@ class Tagger:
             return self._named(item, view, rival)
         return None if own < REFUTED and area >= LARGE else kept
 
+    def _is_laden(self, item: SceneObject) -> bool:
+        others = (self._fractions(one) for one in self._graph.objects if one.label != item.label)
+        return any(boxes.share_inside(box, self._fractions(item)) > 0.5 for box in others)
+
     def _shows_another(self, item: SceneObject, own: float, rival: Guess) -> bool:
         """The box of a table or a bowl shows what is on it or in it, and a fork's box the cake."""
         words, others = lexicon(), [one for one in self._graph.objects if one is not item]
-        root, box = words.root(rival.word), self._fractions(item)
-        is_laden = any(boxes.share_inside(self._fractions(one), box) > 0.5 for one in others)
+        root = words.root(rival.word)
         holds = words.has_flag("noun", item.label or "", "holds")
         return (
-            (holds and (is_laden or own >= REFUTED or root == "food"))
+            (holds and (self._is_laden(item) or own >= REFUTED or root == "food"))
             or (root == "drink" and words.root(item.label or "") != "animal")  # it has no outline
             or any(words.category(rival.word) == one.label for one in others)
         )
@@ -178,7 +188,9 @@ def _distinct(found: list[Finding]) -> list[Finding]:
 
     def repeats(one: Finding, other: Finding) -> bool:
         is_renamed = not lexicon().category(one.label) and lexicon().are_akin(one.label, other.label)
-        return is_renamed and (one.label != other.label or boxes.share_inside(one.view.box, other.view.box) > 0.7)
+        return is_renamed and (
+            one.label != other.label or boxes.share_inside(one.view.box, other.view.box) > 0.7
+        )
 
     def precedence(place: int) -> tuple[int, float]:
         return len(list(lexicon().lineage(found[place].label))), boxes.area(found[place].view.box)

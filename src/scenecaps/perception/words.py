@@ -3,7 +3,6 @@
 Shapes: K vectors of C channels, W words.
 """
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import zip_longest
@@ -40,11 +39,6 @@ def stored_vectors(name: str) -> dict[str, Tensor]:
         return dict(zip(file.metadata()["words"].split("\n"), file.get_tensor(name).float(), strict=True))
 
 
-@cache
-def stored_digest() -> str:
-    return hashlib.sha256(STORED.read_bytes()).hexdigest()
-
-
 def checked_words(words: Iterable[str]) -> list[str]:
     """A user's own, as labels."""
     labels = list(dict.fromkeys(filter(None, map(plain_label, [words] if isinstance(words, str) else words))))
@@ -76,7 +70,9 @@ class Words:
         sorts = ["thing" if not one else "picture" if "picture" in one.flags else one.kind for one in entries]
         self._masks = {sort: torch.tensor([one == sort for one in sorts]) for sort in set(sorts)}
         self._masks["thing"] = self._masks["thing"] | self._masks.pop("animal")
-        self._familiar = torch.tensor([bool(table.category(word)) and not table.is_person(word) for word in self.words])
+        self._familiar = torch.tensor(
+            [bool(table.category(word)) and not table.is_person(word) for word in self.words]
+        )
         # "Animal" says something of a photo, and "device" next to nothing.
         self._too_vague = {entry.word for entry in table.flagged("vague")} - {"animal", "food"}
 

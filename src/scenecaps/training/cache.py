@@ -82,7 +82,9 @@ class FeatureCache:
 
     def _encode(self, image: Image.Image) -> Tensor:
         if self._plain:
-            return colours.colour_grid(image, *features.grid_shape(image, self._name.removesuffix(colours.SUFFIX)))
+            return colours.colour_grid(
+                image, *features.grid_shape(image, self._name.removesuffix(colours.SUFFIX))
+            )
         return self._encoder.encode_all([image])[0]
 
     def fill(self, photos: Sequence[Path]) -> None:

@@ -58,7 +58,10 @@ def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
         triplets = triplet_types(sample.graph) if unseen or data.held_out_objects else ()
         (validation if drawn or any(map(is_unseen, triplets)) else train).append(sample)
     plays = staged([one for one in text_triplets(texts) if not is_unseen(one)], [one.graph for one in train])
-    return [*train, *(Sample(graph, train[place].photo, is_staged=True) for place, graph in plays)], validation
+    return [
+        *train,
+        *(Sample(graph, train[place].photo, is_staged=True) for place, graph in plays),
+    ], validation
 
 
 def read_source(source: Source, folder: Path) -> list[Sample]:

@@ -45,4 +45,6 @@ def held_out_types(graphs: Iterable[SceneGraph], share: float) -> set[Triplet]:
 def has_object(triplet: Triplet, labels: Collection[str]) -> bool:
     """Whether either end is one of these, in any spelling, or a kind of one."""
     ends = triplet[::2] if labels else ()
-    return any(name in labels for end in ends for name in (end, *(one.word for one in lexicon().lineage(end))))
+    return any(
+        name in labels for end in ends for name in (end, *(one.word for one in lexicon().lineage(end)))
+    )

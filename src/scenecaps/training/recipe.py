@@ -184,6 +184,7 @@ class CaptionSampling(Settings):
     # With a copy head: this share of the captions come with the graph that spaCy parses from them.
     parsed: Share = 0.0
     typed: Share = 0.2  # of those graphs stay as a person would type them, with no box or score
+    photo_repeats: PositiveInt = 1  # an image with a photo is taken this often, with other mistakes each time
     captions_an_image: PositiveInt = 5  # the most that an epoch takes
 
     @property

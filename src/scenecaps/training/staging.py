@@ -1,30 +1,38 @@
 """Triplets of texts, acted out in images that have boxes.
 
-Boxes exist for a hundred classes, and captions name thousands. "Girl playing harp" takes the boxes and the photo of
-somebody holding something, so a model learns the predicate from the labels, and from the rest whether there is one.
+Boxes exist for a hundred classes, and captions name thousands. "Girl playing harp" takes the boxes and the
+photo of somebody using something. A model then learns the predicate from the labels, and from the rest
+whether there is one.
 """
 
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from math import isqrt
 
 from scenecaps.core.graph import Relation, SceneGraph, plain_label
 from scenecaps.evaluation.metrics.triplets import Triplet, triplet_types
 from scenecaps.language.lexicon import lexicon
+from scenecaps.language.phrases import verb_forms
 
+MAX_OF_AN_ACTION, MAX_OF_A_PLACING = 20, 2  # boxes alone show what is on or next to what
 MAX_EXTRAS = 3  # of an image's other objects, which are examples of having no relation
 FEW_STAGES = 500  # a predicate with fewer also takes those of the predicates that it implies
 
 
 def text_triplets(graphs: Iterable[SceneGraph]) -> list[Triplet]:
-    """Those between people and visible things, not both of COCO's classes. One said n times comes √n times."""
+    """Those between people and visible things, not both COCO's, each at most as often as it is said."""
     words, counts = lexicon(), Counter[Triplet]()
     for subject, predicate, object_ in (one for graph in graphs for one in sorted(triplet_types(graph))):
         first, second = _visible(subject), _visible(object_)
         if first and second and first != second and not (words.category(first) and words.category(second)):
-            counts[first, predicate, second] += 1
-    return [triplet for triplet, count in sorted(counts.items()) for _ in range(isqrt(count))]
+            is_worn = first == "person" and predicate in ("in", "with") and words.root(second) == "clothing"
+            if is_worn or predicate != "with":  # in a text, "with" is hardly more than "and"
+                counts[first, "wearing" if is_worn else predicate, second] += 1
+    return [
+        triplet
+        for triplet, count in sorted(counts.items())
+        for _ in range(min(count, MAX_OF_AN_ACTION if verb_forms(triplet[1]).is_action else MAX_OF_A_PLACING))
+    ]
 
 
 def _visible(label: str) -> str | None:

@@ -122,3 +122,16 @@ def test_the_network_tells_subject_from_object(writer):
 
     one, other = keys(0, 1), keys(1, 0)
     assert not any(one[words].allclose(other[words], atol=1e-3) for words in ("dog", "chasing", "cat"))
+
+
+@pytest.mark.parametrize("words", [("lake", "water"), ("kitchen", "bedroom"), ("house", "building")])
+def test_a_scene_is_not_put_in_two_names_of_one_place(writer, words):
+    setting = [{"label": word, "score": 0.6} for word in words]
+    graph = SceneGraph.from_record({"objects": [{"label": "dog", "score": 0.9}], "setting": setting})
+    constraint = writer.constraint(Facts(graph))
+    told = [
+        {step.part.label for at in plan if (step := constraint.steps[at]).part}
+        for plan in every_plan(constraint)
+    ]
+    assert {word for labels in told for word in labels} == {"dog", *words}
+    assert not any(labels >= set(words) for labels in told)

@@ -44,8 +44,8 @@ class Output(Settings):
     max_of_an_object: PositiveInt = 1
     min_area: float = Field(default=0.0, ge=0, le=1)  # of the photo; a small box has no features of its own
     people: bool = True  # whether they get attributes
-    # If given, a known class with one of these broadest words may get one action too, and no other object any.
-    actors: list[Label] | None = None
+    # If given, the actions of COCO's classes, by class or broader word. An object gets at most one.
+    actions: dict[Label, list[Label]] | None = None
     min_name_score: float = Field(default=0.6, ge=0, le=1)
     min_setting_score: float = Field(default=0.5, ge=0, le=1)
     max_setting: PositiveInt = 5
@@ -73,7 +73,9 @@ def _pooled(grid: Tensor, boxes: Tensor, aligned: bool) -> Tensor:
 def object_features(grid: Tensor, boxes: Tensor, aligned: bool) -> Tensor:
     """The features under each box and under its middle, [O, 2V]. Boxes are fractions of the photo, [O, 4]."""
     centres = ((boxes[:, :2] + boxes[:, 2:]) / 2).repeat(1, 2)
-    return torch.cat([_pooled(grid, boxes, aligned), pool_boxes(grid, centres + CENTRE * (boxes - centres))], dim=1)
+    return torch.cat(
+        [_pooled(grid, boxes, aligned), pool_boxes(grid, centres + CENTRE * (boxes - centres))], dim=1
+    )
 
 
 def photo_features(grid: Tensor, aligned: bool) -> Tensor:
@@ -132,7 +134,9 @@ class AttributeNetwork(nn.Module):
         """From `object_features` and unit label vectors."""
         hidden = self.hidden(self._inputs(features, labels))
         names = self.names(hidden) if self.names else hidden[:, :0]
-        return ObjectLogits(self.output(hidden), names + self.name_prior(features) if self.name_prior else names)
+        return ObjectLogits(
+            self.output(hidden), names + self.name_prior(features) if self.name_prior else names
+        )
 
     def of_photos(self, features: Tensor, summaries: Tensor) -> Tensor:
         """The setting's logits, [B, words], from `photo_features`, or zeros, and `objects_summary`."""

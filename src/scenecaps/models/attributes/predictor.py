@@ -41,7 +41,9 @@ class AttributePredictor:
     def object_scores(self, graph: SceneGraph, grid: Tensor) -> tuple[Tensor, Tensor]:
         """[objects, attributes] and [objects, names]. Without a box, or for another class's name, zero."""
         scene = self._scene(graph)
-        logits = self._network.of_objects(object_features(grid, scene.fractions(), self._aligned), scene.label_vectors)
+        logits = self._network.of_objects(
+            object_features(grid, scene.fractions(), self._aligned), scene.label_vectors
+        )
         labels = [plain_label(item.label or "") for item in graph.objects]
         fits = torch.tensor(
             [[kind == label for kind, _ in self.settings.names] for label in labels], dtype=torch.bool
@@ -54,7 +56,11 @@ class AttributePredictor:
     @torch.inference_mode()
     def setting_scores(self, graph: SceneGraph, grid: Tensor | None) -> Tensor:
         """[words]. Without a photo, they are guessed from the objects."""
-        features = torch.zeros(3 * self.settings.visual_size) if grid is None else photo_features(grid, self._aligned)
+        features = (
+            torch.zeros(3 * self.settings.visual_size)
+            if grid is None
+            else photo_features(grid, self._aligned)
+        )
         summary = objects_summary(self._scene(graph)) if graph.objects else self._vectors.blank
         scores = self._network.of_photos(features[None], summary[None])[0].sigmoid().cpu()
         return self._calibrated(scores, "guessed setting" if grid is None else "setting")
@@ -82,12 +88,15 @@ class AttributePredictor:
 
     def _likely(self, item: SceneObject, scores: Tensor) -> list[Tag]:
         output, words = self.settings.output, self.settings.attributes
-        if output.actors is None:
+        if output.actions is None:
             return _best(scores, words, output.max_of_an_object, output.min_score)
-        acts, kind = torch.tensor(list(map(is_action, words))), lexicon().category(item.label)
-        may_act = bool(kind and lexicon().root(kind) in output.actors)
-        looks = _best(scores * ~acts, words, output.max_of_an_object, output.min_score)
-        return looks + _best(scores * acts, words, may_act, output.min_score)
+        kinds = lexicon().lineage(lexicon().category(item.label))
+        own = {word for kind in kinds for word in output.actions.get(kind.word, ())}
+        looks, actions = torch.tensor([(not is_action(word), word in own) for word in words]).T
+        return [
+            *_best(scores * looks, words, output.max_of_an_object, output.min_score),
+            *_best(scores * actions, words, 1, output.min_score),
+        ]
 
     def _rename(self, item: SceneObject, scores: Tensor) -> None:
         labels = [name for _, name in self.settings.names]

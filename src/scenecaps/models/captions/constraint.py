@@ -44,6 +44,11 @@ class State(NamedTuple):
     prepositions: tuple[str, ...] = ()  # of the places
 
 
+def _is_site(thing: Thing) -> bool:
+    """A building, or a place or a part of one."""
+    return any(entry.word == "building" or entry.kind == "place" for entry in lexicon().lineage(thing.label))
+
+
 class Constraint:
     """Steps are given by their positions in `steps`."""
 
@@ -67,7 +72,7 @@ class Constraint:
         self._allowed: dict[State, list[int]] = {}
 
     def _echoes_of(self, thing: Thing) -> int:
-        """The facts after which it would say nothing new, or seem a second thing: "on the water in a lake"."""
+        """The facts after which it would seem to be a second thing: "on the water in a lake"."""
         others = () if thing.facts & self._required else self.content.things
         rivals = (one for one in others if one is not thing and (one.setting or thing.setting))
         return union(one.facts for one in rivals if lexicon().are_akin(one.label, thing.label))
@@ -163,8 +168,12 @@ class Constraint:
     def _placed(self, state: State) -> Iterator[int]:
         """Each preposition comes once, unless what is required has no other."""
         missing = self._required & ~state.told
-        for thing in (thing for thing in self._places if not (thing.facts | self._echoes[thing]) & state.told):
+        for thing in (
+            thing for thing in self._places if not (thing.facts | self._echoes[thing]) & state.told
+        ):
             numbers = self._own["place", thing]
+            if any(map(_is_site, state.named)):  # a palace is not "in the water"
+                numbers = [one for one in numbers if self._preposition(one) == "near"] or numbers
             fitting = [one for one in numbers if self._preposition(one) not in state.prepositions]
             if thing.facts & missing:
                 yield from fitting or numbers

@@ -57,14 +57,15 @@ class Facts:
     def main_triplet(self, among: int, least: float = MAIN_SCORE) -> int:
         objects = {item.id: item for item in self.graph.objects}
         largest = max((boxes.area(item.box) for item in objects.values() if item.box), default=0)
-        best, found = least, 0
+        candidates = []
         for edge, bit in zip(self.graph.relations, self.relations, strict=True):
             ends = objects[edge.subject], objects[edge.object]
             score = confidence(edge) * confidence(ends[0]) * confidence(ends[1])
             is_large = any(not end.box or boxes.area(end.box) >= MAIN_AREA * largest for end in ends)
-            if bit & among and is_large and (score > best or (score == best and not found)):
-                best, found = score, bit
-        return found
+            if bit & among and is_large and score >= least:
+                # What a rider rides matters more than their helmet.
+                candidates.append((edge.predicate != "wearing", score, -bit))
+        return -max(candidates)[2] if candidates else 0
 
 
 def prominence(item: SceneObject) -> tuple[bool, float]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from scenecaps.core.graph import Relation, SceneGraph, Tag, confidence
+from scenecaps.core.graph import Relation, SceneGraph, Tag, confidence, plain_label
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.relabelling import with_known_labels
 from scenecaps.models import model_folder
@@ -104,6 +104,10 @@ class InteractionPredictor:
             return
         # [people, other objects, verbs]
         pairs, scores = (part.unflatten(0, (-1, len(graph.objects) - 1)) for part in (pairs, scores))
+        if not self.settings.output.strange_objects:
+            labels = (item.label for item in with_known_labels(graph, self.settings.labels).objects)
+            is_known = torch.tensor([plain_label(label or "") in self.settings.labels for label in labels])
+            scores = scores * is_known[pairs[:, :, 1:]]
         sureness = torch.tensor([confidence(item) for item in graph.objects])[pairs[:, :, 1:]]
         for ends, own, best in zip(pairs.tolist(), scores, (scores * sureness).argmax(dim=1), strict=True):
             best_scores = own.gather(0, best.unsqueeze(0))[0].tolist()

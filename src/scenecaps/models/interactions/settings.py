@@ -22,6 +22,7 @@ class Output(Settings):
     hidden_attributes: list[Label] = []  # actions that say nothing without their object
     one_subject: list[Label] = []  # an object takes all of these verbs from the same person
     bystanders: bool = True  # whether people in the background get edges; see bystanders.py
+    strange_objects: bool = True  # whether a thing of a class that it never saw can be an object
     # Whether CAPSGG's relation stays beside an interaction of the same two objects, as in the paper's union.
     keep_relations: bool = True
 

@@ -25,7 +25,9 @@ class RelationPredictor:
         self.fingerprint = fingerprint
         self.network = network.eval()
         encoder = None if settings.network.glove else settings.network.label_encoder
-        self.vectors = LabelVectors(encoder, settings.labels, network.label_vectors, settings.network.broader_share)
+        self.vectors = LabelVectors(
+            encoder, settings.labels, network.label_vectors, settings.network.broader_share
+        )
         self._scorer = Scorer(settings, network.triplet_counts)
 
     @classmethod

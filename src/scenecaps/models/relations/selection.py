@@ -107,10 +107,15 @@ def _candidates(
     """Each pair with its best predicate in the words that are shown, best first."""
     words = [output.wording.get(predicate, predicate) for predicate in predicates]
     best_scores, best = (scores * torch.tensor([bool(word) for word in words])).max(dim=1)
-    powers = torch.tensor(
-        [1.0 if lexicon().is_person(item.label) else output.thing_power for item in graph.objects]
-    )
-    best_scores = best_scores ** powers[pairs[:, 0]]
+    is_person, is_class = torch.tensor(
+        [(lexicon().is_person(item.label), bool(lexicon().category(item.label))) for item in graph.objects]
+    ).T
+    powers = torch.where(is_person[pairs[:, 0]], 1.0, output.thing_power)
+    if output.strange_power:
+        powers = powers.where(
+            is_class[pairs].all(dim=1), torch.where(is_person[pairs[:, 0]], output.strange_power, 1.0)
+        )
+    best_scores = best_scores**powers
     ranks = best_scores * torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1)
     order = ranks.argsort(descending=True, stable=True)
     order = order[(best_scores[order] >= output.min_score) & (best_scores[order] > 0)]

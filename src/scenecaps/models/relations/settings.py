@@ -67,6 +67,9 @@ class Output(Settings):
     # Captions and action labels seldom say that a cup is on a table, so a model of them scores that too low.
     # Where the subject is not a person, the score is raised to this power.
     thing_power: float = Field(default=1.0, gt=0, le=1)
+    # If given, the power for a person and a thing outside COCO's classes. Other pairs with such a thing get
+    # none, as the tagger's boxes are loose.
+    strange_power: float | None = Field(default=None, gt=0, le=1)
     bystanders: bool = True  # whether people in the background get relations; see bystanders.py
     # The words shown for a predicate. An empty string hides it.
     wording: dict[Label, Label] = {}

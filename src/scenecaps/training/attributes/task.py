@@ -73,7 +73,7 @@ def _start(prior: TextPrior, words: Sequence[str], features: Tensor) -> None:
 
 
 class AttributeTask:
-    """Data sets list few of an object's attributes, so one without a look, or an action, is no example of none."""
+    """Data sets list few attributes, so an object that lists no look, or no action, may still have some."""
 
     batches = staticmethod(shuffled_batches)
 
@@ -130,7 +130,11 @@ class AttributeTask:
             for part in (train, self._validation_samples)
         )
         if self.network.name_prior and self.network.setting_prior:
-            _start(self.network.name_prior, [name for _, name in names], torch.cat([one.features for one in self.train]))
+            _start(
+                self.network.name_prior,
+                [name for _, name in names],
+                torch.cat([one.features for one in self.train]),
+            )
             _start(self.network.setting_prior, setting, torch.stack([one.photo for one in self.train]))
 
     def _example(self, sample: Sample) -> Example:
@@ -145,7 +149,9 @@ class AttributeTask:
             photo=photo_features(grid, aligned).half(),
             summary=objects_summary(scene) if scene else self._vectors.blank,
             setting=torch.tensor([shares.get(word, 0.0) for word in settings.setting]),
-            features=object_features(grid, scene.fractions()[known] if scene else torch.zeros(0, 4), aligned).half(),
+            features=object_features(
+                grid, scene.fractions()[known] if scene else torch.zeros(0, 4), aligned
+            ).half(),
             labels=torch.tensor(rows, dtype=torch.long)[known],
             attributes=attributes[known],
             names=names[known],
@@ -177,7 +183,9 @@ class AttributeTask:
         vectors = self._table[labels]
         if network.training and self._sampling.drop_label:
             named = [
-                random.Random(f"label {seed}").random() >= self._sampling.drop_label for one, seed in zip(examples, seeds, strict=True) for _ in one.labels
+                random.Random(f"label {seed}").random() >= self._sampling.drop_label
+                for one, seed in zip(examples, seeds, strict=True)
+                for _ in one.labels
             ]
             vectors = vectors * torch.tensor(named, dtype=torch.bool).unsqueeze(1)
         places = (photos, summaries) if self.settings.setting else None

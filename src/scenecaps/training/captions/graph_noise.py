@@ -76,7 +76,9 @@ def with_borrowed_words(
         if other := said.get(item.id):
             label = other.label if other.label in names and rng.random() < FINER_NAME else item.label
             tags = [tag for tag in other.attributes if tag.label in words and item.label != "person"]
-            tags = [tag for tag in tags if not is_action(tag.label)][:2] + [tag for tag in tags if is_action(tag.label)][:1]
+            tags = [tag for tag in tags if not is_action(tag.label)][:2] + [
+                tag for tag in tags if is_action(tag.label)
+            ][:1]
             tags = [Tag(label=tag.label, score=0.9) for tag in tags if rng.random() < ATTRIBUTE]
             item = item.model_copy(update={"label": label, "attributes": [*item.attributes, *tags]})
         objects.append(item)

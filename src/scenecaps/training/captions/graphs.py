@@ -42,6 +42,7 @@ def captioned_graphs(
     kept = [sample for sample in kept if any(item.label for item in sample.graph.objects)]
     if len(kept) < len(samples):
         logger.info("%d images lack objects or captions and are left out", len(samples) - len(kept))
+    kept += [sample for sample in kept if training and sample.photo] * (recipe.sampling.photo_repeats - 1)
     graphs, photos = [sample.graph for sample in kept], [sample.photo for sample in kept]
     boxed = [
         place for place, graph in enumerate(graphs) if not (recipe.network.copy_head and _is_text(graph))

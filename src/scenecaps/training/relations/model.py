@@ -54,7 +54,9 @@ def build_model(
     predicates = _grown(
         old.predicates if old else [], found - {*(old.output.wording.values() if old else ())}
     )
-    pictured = [sample.graph for sample in train if sample.photo and not sample.is_staged] * (recipe.task == "sgcls")
+    pictured = [sample.graph for sample in train if sample.photo and not sample.is_staged] * (
+        recipe.task == "sgcls"
+    )
     classes = _grown(
         old.classes if old else [], _labels(item.label for graph in pictured for item in graph.objects)
     )

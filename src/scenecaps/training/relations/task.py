@@ -57,7 +57,9 @@ class RelationTask:
         visual_size = self._features.grid(photo).shape[2] if photo else None
         self.settings, self.network = build_model(recipe, train, validation, data_folder, base, visual_size)
 
-        vectors = LabelVectors(None, self.settings.labels, self.network.label_vectors, architecture.broader_share)
+        vectors = LabelVectors(
+            None, self.settings.labels, self.network.label_vectors, architecture.broader_share
+        )
         capsule_of = capsule_numbers(self.settings.predicates, base)
         class_of = {label: number for number, label in enumerate(self.settings.classes)}
         self.train = [make_example(sample, vectors, capsule_of, class_of) for sample in train]

@@ -1,0 +1,25 @@
+from matplotlib.cbook import get_sample_data
+
+from scenecaps.core.boxes import share_inside
+from scenecaps.core.graph import triplet_words
+from scenecaps.perception import people
+from scenecaps.perception.siglip import text_vectors
+
+# Grace Hopper in uniform, with a cap and glasses. Matplotlib brings this public-domain portrait.
+PORTRAIT = get_sample_data("grace_hopper.jpg", asfileobj=False)
+
+
+def test_a_stored_vector_is_the_text_towers():
+    trait = people.TRAITS[-1]
+    expected = text_vectors(trait.prompts()[0]).mean(dim=0)
+    assert (people._vectors()[trait.word][0] - expected).abs().max() < 1e-3
+
+
+def test_a_portrait_says_what_is_worn(describer):
+    graph = describer.describe(PORTRAIT)
+    person, objects = graph.objects[0], {item.label: item for item in graph.objects}
+    assert (person.label, "wearing", "glasses") in triplet_words(graph)
+    assert share_inside(objects["glasses"].box, person.box) == 1
+    assert not {"sunglasses", "helmet"} & objects.keys()
+    assert "smiling" not in [tag.label for tag in person.attributes]
+    assert "wearing" in graph.caption.text
