@@ -18,7 +18,7 @@ CLAIM_NOTHING = frozenset(
     """a an the another other and with of is are there also that who itself themselves
     first second third fourth fifth sixth seventh eighth ninth tenth""".split()  # noqa: SIM905
 )
-PLACING = ("in", "on", "at")  # only before a word of the setting
+PLACING = ("in", "on", "at", "near")  # only before a word of the setting
 COLLECTIVES = ("group", "herd", "bunch")  # only of three or more
 _NUMBERS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
