@@ -54,7 +54,8 @@ class Describer(LoadedModels):
         self, paths: Sequence[str | None], photos: Sequence[Photo], choices: Choices
     ) -> list[SceneGraph]:
         grids, found = self._eyes.grids([photo.image for photo in photos]), list(self._detections(photos))
-        sights = [Sight(grid(hub.IMAGE_ENCODER), self._eyes.words(choices.words)) for grid in grids]
+        words = self._eyes.words(choices.words)
+        sights = [Sight(grid(hub.IMAGE_ENCODER), words) for grid in grids]
         graphs = []
         for path, photo, sight, (sure, unsure) in zip(paths, photos, sights, found, strict=True):
             image = ImageInfo(path=path, width=photo.size[0], height=photo.size[1])

@@ -12,6 +12,7 @@ from scenecaps.perception import colours, hub
 from scenecaps.perception.detector import Detector, load_detector
 from scenecaps.perception.features import Grids, VisualEncoder
 from scenecaps.perception.quality import Quality
+from scenecaps.perception.siglip import pooler
 from scenecaps.perception.words import Words
 
 
@@ -22,7 +23,7 @@ class Eyes:
         """`others` names the further pretrained models that are fetched with the detector."""
         self._names, self._device, self._quality = (detector, *others), device, quality
         self._detector: Detector | None = None
-        self.words = lru_cache(maxsize=4)(Words)  # by the user's own among them
+        self._words = lru_cache(maxsize=4)(Words)  # by the user's own among them
         self._encoders: dict[str, VisualEncoder] = {}
         self._loading = threading.Lock()
 
@@ -34,6 +35,11 @@ class Eyes:
                     hub.download(*self._names)  # all at once, so that no later run needs the network
                 self._detector = load_detector(self._names[0], self._device, self._quality)
             return self._detector
+
+    def words(self, own: tuple[str, ...]) -> Words:
+        with self._loading:
+            pooler()  # it maps SigLIP's whole file for a moment, so it loads once, and before the encoder
+            return self._words(own)
 
     def encoder(self, name: str) -> VisualEncoder:
         with self._loading:
