@@ -24,15 +24,23 @@ class _Download:
     purpose: str
     megabytes: int
     files: tuple[str, ...]
+    revision: str  # the shipped weights fit this one, whatever its publisher uploads later
 
 
 _IMAGE_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 _TEXT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 _DEFAULTS = {
-    DETECTOR: _Download("finds objects", 167, _IMAGE_FILES),
-    VISUAL_ENCODER: _Download("visual features", 88, _IMAGE_FILES),
-    IMAGE_ENCODER: _Download("sees and names things", 815, (*_IMAGE_FILES, "tokenizer.json")),
-    LABEL_ENCODER: _Download("reads new labels", 91, _TEXT_FILES),
+    DETECTOR: _Download("finds objects", 167, _IMAGE_FILES, "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"),
+    VISUAL_ENCODER: _Download(
+        "visual features", 88, _IMAGE_FILES, "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+    ),
+    IMAGE_ENCODER: _Download(
+        "sees and names things",
+        815,
+        (*_IMAGE_FILES, "tokenizer.json"),
+        "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    ),
+    LABEL_ENCODER: _Download("reads new labels", 91, _TEXT_FILES, "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
 }
 
 
@@ -42,9 +50,10 @@ def cached_folder(name: str) -> Path | None:
 
     if Path(name).is_dir():
         return Path(name)
-    files = _DEFAULTS[name].files if name in _DEFAULTS else _IMAGE_FILES[::2]
+    known = _DEFAULTS.get(name)
+    files, revision = (known.files, known.revision) if known else (_IMAGE_FILES[::2], None)
     try:
-        found = [try_to_load_from_cache(name, file) for file in files]
+        found = [try_to_load_from_cache(name, file, revision=revision) for file in files]
     except ValueError as error:
         raise ModelError(f"{name}: neither a folder nor a model's name on the hub") from error
     return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
@@ -55,17 +64,16 @@ def download(*names: str) -> None:
     missing = [name for name in names if cached_folder(name) is None]
     if not missing:
         return
-    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub import constants
 
     logger.info("Downloading once, from Hugging Face to %s:", constants.HF_HUB_CACHE)
     for name in missing:
         known = _DEFAULTS.get(name)
         logger.info("  %s%s", name, f" ({known.megabytes} MB, {known.purpose})" if known else "")
     for name in missing:
-        files = _DEFAULTS[name].files if name in _DEFAULTS else ("*.json", "*.txt", "*.safetensors")
         try:
             with _quiet(progress_bars=sys.stderr.isatty()):
-                snapshot_download(name, allow_patterns=list(files))
+                _fetch(name)
             cause = (
                 None if cached_folder(name) else "the hub is out of reach, or has no model.safetensors for it"
             )
@@ -73,6 +81,16 @@ def download(*names: str) -> None:
             cause = _download_failure(error)
         if cause:
             raise ModelError(f"cannot download {name}: {cause}")
+
+
+def _fetch(name: str) -> None:
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    if known := _DEFAULTS.get(name):
+        for file in known.files:
+            hf_hub_download(name, file, revision=known.revision)
+    else:
+        snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.safetensors"])
 
 
 def _download_failure(error: Exception) -> str:
