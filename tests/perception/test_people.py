@@ -22,4 +22,4 @@ def test_a_portrait_says_what_is_worn(describer):
     assert share_inside(objects["glasses"].box, person.box) == 1
     assert not {"sunglasses", "helmet"} & objects.keys()
     assert "smiling" not in [tag.label for tag in person.attributes]
-    assert "wearing" in graph.caption.text
+    assert objects["glasses"].id in [one.object for one in graph.caption.mentions]
