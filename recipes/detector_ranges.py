@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import typer
 
-from scenecaps.formats.common.files import write_json
+from scenecaps.formats.common.writing import write_json
 from scenecaps.perception import hub
 from scenecaps.perception.export import RANGES, exported
 from scenecaps.perception.photos import load_photo

@@ -12,7 +12,7 @@ from scenecaps.perception import hub, people
 from scenecaps.perception.labels import encode_labels
 from scenecaps.perception.prompts import prompt_of
 from scenecaps.perception.siglip import text_vectors
-from scenecaps.perception.words import STORED
+from scenecaps.perception.text_tower import STORED
 
 
 def main(

@@ -7,7 +7,8 @@ from pathlib import Path
 from scenecaps.core.boxes import iou
 from scenecaps.core.graph import Relation, SceneGraph
 from scenecaps.evaluation.metrics.triplets import triplet_types
-from scenecaps.formats.common.files import open_text, read_json, read_lines, replacing
+from scenecaps.formats.common.files import open_text, read_json, read_lines
+from scenecaps.formats.common.writing import replacing
 from scenecaps.training.data import read_source
 from scenecaps.training.holdout import held_out_types
 from scenecaps.training.recipe import Source

@@ -14,7 +14,7 @@ import torch
 
 from benchmarks.capsgg import probe
 from benchmarks.capsgg.variants import Variant
-from scenecaps.formats.common.files import replacing
+from scenecaps.formats.common.writing import replacing
 from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.training import run
 from scenecaps.training.cache import FeatureCache

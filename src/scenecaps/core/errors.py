@@ -1,5 +1,10 @@
 """The one exception that bad input raises, and the wording of its causes."""
 
+import re
+
+# Lone surrogates stand for the bytes of a file name that is not UTF-8.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
 
 class ScenecapsError(Exception):
     """A problem that the user can fix. The message is one line and names the file, if there is one."""
@@ -7,6 +12,10 @@ class ScenecapsError(Exception):
 
 class ModelError(ScenecapsError):
     """A model cannot be loaded, so no further input can succeed either."""
+
+
+class Busy(ScenecapsError):
+    """Another command holds a file's lock."""
 
 
 class AlreadyReported(ScenecapsError):
@@ -28,5 +37,9 @@ def explain(error: BaseException) -> str:
 
 
 def printable(text: str) -> str:
-    """A label or file name must not break the line or steer the terminal."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+    """A label or file name must not break the line or steer the terminal. All else stays as typed."""
+    return escaped(text, _CONTROLS)
+
+
+def escaped(text: str, characters: re.Pattern[str]) -> str:
+    return characters.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

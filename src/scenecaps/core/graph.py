@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
@@ -76,6 +77,8 @@ class ImageInfo(_Part):
     id: Annotated[str | None, BeforeValidator(_digits)] = None
     width: Pixels | None = None
     height: Pixels | None = None
+    digest: str | None = None  # SHA-256 of the file's bytes
+    stamp: str | None = None  # the file's size and time, which spare a library's run the reading
 
     @property
     def size(self) -> tuple[int, int] | None:
@@ -154,6 +157,7 @@ class Caption(_Part):
     told: list[Told] | None = None
     source: str | None = None  # "person", or "rules" where no network wrote it
     detail: Detail | None = None  # absent for "brief"
+    check: str | None = None  # of the text as it was written, which shows a later edit
 
 
 class SceneGraph(_Part):
@@ -170,6 +174,8 @@ class SceneGraph(_Part):
     caption: Annotated[Caption | None, BeforeValidator(_text_means("text"))] = None
     references: list[str] | None = None
     error: str | None = None
+    as_described: str | None = None
+    image_vector: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -263,8 +269,16 @@ class SceneGraph(_Part):
         record = self.model_dump(
             exclude_none=True, exclude={"objects", "relations", "setting"} if failed else None
         )
-        # A file name that is not UTF-8 holds lone surrogates; this turns them into JSON escapes.
-        return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace").decode()
+        return json_line(record)
+
+
+def json_line(record: dict[str, Any]) -> str:
+    # A file name that is not UTF-8 holds lone surrogates; this turns them into JSON escapes.
+    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace").decode()
+
+
+def text_check(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='backslashreplace')):08x}"
 
 
 def confidence(part: SceneObject | Relation | Tag) -> float:

@@ -8,9 +8,10 @@ from typing import Any
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import Caption, ImageInfo, SceneGraph
 from scenecaps.formats.common.fields import as_text, key_of
-from scenecaps.formats.common.files import read_json, write_json
+from scenecaps.formats.common.files import read_json
 from scenecaps.formats.common.graph_parts import is_integer
 from scenecaps.formats.common.tally import Tally, reading
+from scenecaps.formats.common.writing import write_json
 
 _COCO_PHOTO = re.compile(r"(?:^|[/\\_])(\d{12})\.\w+$")
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.export import exportable
-from scenecaps.formats.common.files import open_text, writing_text
+from scenecaps.formats.common.files import open_text
 from scenecaps.formats.common.tally import Tally
+from scenecaps.formats.common.writing import writing_text
 
 _OPENING = "digraph scene {"
 _CARRIED = (

@@ -7,9 +7,10 @@ from typing import Any
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.export import SIZE, by_image, exportable, json_object_in
 from scenecaps.formats.common.fields import as_dict, as_text, corners_of, extent_of
-from scenecaps.formats.common.files import read_json, write_json
+from scenecaps.formats.common.files import read_json
 from scenecaps.formats.common.graph_parts import GraphParts, attribute_tags, image_info
 from scenecaps.formats.common.tally import Tally, reading
+from scenecaps.formats.common.writing import write_json
 
 _SETTING_KINDS = ("location", "weather")
 _CARRIED = (

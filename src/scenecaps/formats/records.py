@@ -12,8 +12,9 @@ from pydantic import BaseModel
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph
-from scenecaps.formats.common.files import open_text, writing_text
+from scenecaps.formats.common.files import open_text
 from scenecaps.formats.common.json_stream import json_values
+from scenecaps.formats.common.writing import writing_text
 
 logger = logging.getLogger(__name__)
 

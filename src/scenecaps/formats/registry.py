@@ -111,7 +111,7 @@ WRITERS = {
         caption_results.write_caption_results,
         caption_results.holds_caption_results,
     ),
-    "csv": Writer("path, caption and triplets", spreadsheet.write_csv, spreadsheet.holds_csv),
+    "csv": Writer("path, caption, triplets and keywords", spreadsheet.write_csv, spreadsheet.holds_csv),
     "dot": Writer("Graphviz, one digraph an image", dot.write_dot, dot.holds_dot),
 }
 _OTHER_SPELLINGS = {

@@ -8,8 +8,9 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject
 from scenecaps.formats.common.export import SIZE, Vocabulary, by_image, exportable, json_object_in
 from scenecaps.formats.common.fields import as_dict, as_list, key_of
-from scenecaps.formats.common.files import read_json, write_json
+from scenecaps.formats.common.files import read_json
 from scenecaps.formats.common.tally import Tally, reading
+from scenecaps.formats.common.writing import write_json
 from scenecaps.formats.psg import psg_names
 
 _PSG_IMAGE_FIELDS = {"path": "file_name", "width": "width", "height": "height", "coco_id": "coco_image_id"}

@@ -9,9 +9,10 @@ from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.formats.coco import add_annotation, coco_images, coco_names, image_of, is_crowd
 from scenecaps.formats.common.export import SIZE, Vocabulary, by_image, exportable, json_object_in
 from scenecaps.formats.common.fields import as_dict, extent_of, name_of
-from scenecaps.formats.common.files import STANDARD_INPUT, find_file, read_json, write_json
+from scenecaps.formats.common.files import STANDARD_INPUT, find_file, read_json
 from scenecaps.formats.common.graph_parts import is_integer
 from scenecaps.formats.common.tally import Tally, reading
+from scenecaps.formats.common.writing import write_json
 
 FILE_NAME = "_annotations.coco.json"
 _LAYOUT = "SGG-Benchmark annotations"

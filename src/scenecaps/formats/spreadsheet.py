@@ -7,9 +7,11 @@ from pathlib import Path
 
 from scenecaps.core.errors import printable
 from scenecaps.core.graph import SceneGraph, triplet_words
-from scenecaps.formats.common.files import STANDARD_INPUT, open_text, writing_text
+from scenecaps.formats.common.files import STANDARD_INPUT, open_text
+from scenecaps.formats.common.writing import writing_text
+from scenecaps.formats.keywords import keywords
 
-COLUMNS = ("path", "caption", "triplets", "model", "error", "review")
+COLUMNS = ("path", "caption", "triplets", "model", "error", "keywords", "review")
 HEADER = ",".join(COLUMNS)
 FIRST_WIDTH = 5  # of release c411caa's files. New columns go last
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads a file in the local code page
@@ -26,6 +28,7 @@ def csv_line(graph: SceneGraph, width: int = len(COLUMNS)) -> str:
         triplets,
         graph.model and f"m{graph.model}",
         graph.error,
+        "; ".join(keywords(graph)),
         "; ".join(graph.review or ()),
     )
     texts = (printable(cell or "") for cell in cells[:width])

@@ -13,7 +13,7 @@ from torch import Tensor
 from scenecaps.core.cache_folder import cache_folder
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.core.graph import ImageInfo, SceneGraph
-from scenecaps.formats.common.files import replacing
+from scenecaps.formats.common.writing import replacing
 from scenecaps.formats.records import read_records, write_records
 from scenecaps.models.graph_models import SELECTION_VERSION, GraphModels
 from scenecaps.models.model_folder import digest
@@ -60,7 +60,7 @@ class DetectionCache:
                 image=ImageInfo(width=image.size[0], height=image.size[1]),
                 objects=detector.proposals(self._detector, image, self._min_score),
             )
-            with replacing(file) as scratch:
+            with replacing(file, one_of_many=True) as scratch:
                 scratch.write_text(found.to_json(), encoding="utf-8")
         return next(read_records(file))
 
@@ -95,7 +95,7 @@ class FeatureCache:
             if not file.exists():
                 image = open_photo(photo, QUALITIES["balanced"].short_side).image
                 grid = self._encode(image).half()
-                with replacing(file) as scratch:
+                with replacing(file, one_of_many=True) as scratch:
                     scratch.write_bytes(safetensors.torch.save({"grid": grid}))
 
     def grid(self, photo: Path) -> Tensor:

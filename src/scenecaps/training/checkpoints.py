@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from scenecaps.core.errors import ScenecapsError, explain
-from scenecaps.formats.common.files import replacing
+from scenecaps.formats.common.writing import replacing
 
 CHECKPOINT_FORMAT = "scenecaps-checkpoint/1"
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from scenecaps.evaluation.metrics.cider import Frequencies
-from scenecaps.formats.common.files import read_json, write_json
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.writing import write_json
 
 STORED = Path(__file__).with_name("coco_frequencies.json.gz")
 

@@ -13,6 +13,7 @@ from scenecaps.formats.common.tally import Tally
 
 _ALWAYS_CARRIED = frozenset(
     {"format", "image", "image.id", "objects", "relations"}
+    | {"image.stamp", "caption.check", "as_described"}  # of use to scenecaps alone
     | {f"objects[].{field}" for field in ("id", "label", "box")}
     | {f"relations[].{field}" for field in ("subject", "predicate", "object")}
 )

@@ -3,8 +3,6 @@
 import gzip
 import io
 import json
-import os
-import shutil
 import sys
 import zlib
 from collections.abc import Iterator
@@ -69,62 +67,6 @@ def read_lines(path: Path) -> list[str]:
 
 def explain_json(error: json.JSONDecodeError) -> str:
     return f"not valid JSON at column {error.colno} ({error.msg.removesuffix(' at')})"
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a scratch path that takes the place of `path` only once it is written whole."""
-    if path.exists() and not path.is_file() and not path.is_dir():
-        yield path  # a pipe or /dev/null is written to, never replaced
-        return
-    target = path.resolve()
-    scratch = target.with_name(f".{target.name[:40]}.{os.getpid()}.partial")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            if target.exists():
-                shutil.copymode(target, scratch)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise ScenecapsError(f"{path}: cannot be written: {explain(error)}") from error
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other scenecaps commands from writing this file. The lock ends with its process."""
-    from filelock import FileLock, Timeout
-
-    target = path.resolve()
-    lock = FileLock(target.with_name(f".{target.name[:200]}.lock"), blocking=False)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise ScenecapsError(f"{path}: another scenecaps command is writing it") from error
-    except OSError as error:
-        raise ScenecapsError(f"{path}: cannot be written: {explain(error)}") from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@contextmanager
-def writing_text(path: Path) -> Iterator[TextIO]:
-    """Write UTF-8 whole or not at all, gzipped if the name ends in .gz. "-" is standard output."""
-    if path == STANDARD_INPUT:
-        yield sys.stdout
-        return
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with replacing(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="\n") as text:
-        yield cast(TextIO, text)
-
-
-def write_json(value: Any, path: Path) -> None:
-    with writing_text(path) as text:
-        print(json.dumps(value), file=text)  # ASCII, since other tools open it in the locale's encoding
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def json_values(text: TextIO, limit: int = MAX_RECORD) -> Iterator[tuple[str, An
         filled += bool(line.strip())
         if (filled == 1 and line.lstrip().startswith("[")) or len(line) > limit:
             break
-        if _is_whole_record(line):
+        if is_whole_record(line):
             yield from _line_values(chain(head, iter(lambda: text.readline(limit + 1), "")), limit)
             return
     yield from _Documents("".join(head), text, limit).values()
@@ -40,10 +40,10 @@ def _line_values(lines: Iterator[str], limit: int) -> Iterator[tuple[str, Any]]:
             while line and not line.endswith("\n"):
                 line = next(lines, "")
         elif line.strip():
-            yield f"line {number}", _parse_line(line)
+            yield f"line {number}", parse_line(line)
 
 
-def _parse_line(line: str) -> Any:
+def parse_line(line: str) -> Any:
     try:
         return json.loads(line.rstrip())
     except json.JSONDecodeError as error:
@@ -52,8 +52,8 @@ def _parse_line(line: str) -> Any:
         return ScenecapsError(explain(error))
 
 
-def _is_whole_record(line: str) -> bool:
-    value = _parse_line(line)
+def is_whole_record(line: str) -> bool:
+    value = parse_line(line)
     return isinstance(value, dict) and ("objects" in value or "error" in value)
 
 

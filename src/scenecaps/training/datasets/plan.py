@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.formats.common.files import locked, open_text, read_lines, replacing
+from scenecaps.formats.common.files import open_text, read_lines
+from scenecaps.formats.common.writing import locked, replacing
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ class Plan:
 
     def write(self, out: Path) -> None:
         out.mkdir(parents=True, exist_ok=True)
-        with locked(out / CHECKSUMS):
+        with locked(out / "prepare"):
             self._write_files(out)
             self._link_photos(out / PHOTOS)
 
@@ -87,5 +88,5 @@ def _link(link: Path, photo: Path) -> None:
     try:
         link.symlink_to(photo)
     except OSError:  # Windows needs a privilege for links, and some file systems have none
-        with replacing(link) as scratch:
+        with replacing(link, one_of_many=True) as scratch:
             shutil.copyfile(photo, scratch)
