@@ -48,7 +48,7 @@ class Describer(LoadedModels):
         return describe_in_batches(photos, self._open, described, self._device, self._quality)
 
     def _open(self, photo: PhotoSource) -> Photo:
-        return open_photo(photo, self._short_side)
+        return open_photo(photo, self._short_side, digest=True)
 
     def _described(
         self, paths: Sequence[str | None], photos: Sequence[Photo], choices: Choices
@@ -58,8 +58,8 @@ class Describer(LoadedModels):
         sights = [Sight(grid(hub.IMAGE_ENCODER), words) for grid in grids]
         graphs = []
         for path, photo, sight, (sure, unsure) in zip(paths, photos, sights, found, strict=True):
-            image = ImageInfo(path=path, width=photo.size[0], height=photo.size[1])
-            graphs.append(graph := SceneGraph(image=image, objects=sure))
+            image = ImageInfo(path=path, width=photo.size[0], height=photo.size[1], digest=photo.digest)
+            graphs.append(graph := SceneGraph(image=image, objects=sure, image_vector=sight.packed()))
             name_objects(graph, unsure, sight, rescore=self._rescores)
             drop_unsure(graph, choices.min_score)
         self._models.add_predictions(graphs, grids, rename=True)

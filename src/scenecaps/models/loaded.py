@@ -3,16 +3,25 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, confidence, has_own_caption
+from scenecaps.core.graph import (
+    Detail,
+    ImageInfo,
+    SceneGraph,
+    SceneObject,
+    confidence,
+    has_own_caption,
+    text_check,
+)
 from scenecaps.language.relabelling import make_neutral
 from scenecaps.models import model_folder
 from scenecaps.models.captions.captioner import Captioner
 from scenecaps.models.choices import Choices
-from scenecaps.models.fingerprints import Fingerprints
+from scenecaps.models.fingerprints import fingerprint_of
 from scenecaps.models.graph_models import GraphModels, grids_for
 from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.review import still_open
@@ -74,18 +83,12 @@ class LoadedModels:
         )
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         parts = [*self._models.fingerprints, self._captioner.fingerprint]
-        self._fingerprints = Fingerprints(
-            folder, parts, detector, beam_size, self._beam_size, quality, neutral
-        )
+        self._fingerprint = partial(fingerprint_of, [*parts, detector, self._beam_size, quality, neutral])
 
     @property
     def fingerprint(self) -> str:
         """The `model` field of the records that it writes."""
-        return self._fingerprints.own(self._choices)
-
-    def _continues(self, fingerprint: str) -> bool:
-        """Whether these settings wrote a record, with today's shipped weights or an earlier release's."""
-        return fingerprint in self._fingerprints.of_all_releases(self._choices)
+        return self._fingerprint(self._choices)
 
     @property
     def vocabulary(self) -> dict[str, list[str]]:
@@ -129,9 +132,9 @@ class LoadedModels:
             copies, grids_for(self._captioner, photos), self._beam_size, choices.detail
         )
         for graph, caption in zip(copies, captions, strict=True):
-            graph.model = self._fingerprints.own(choices)
+            graph.model = self._fingerprint(choices)
             if rewrite or not has_own_caption(graph):
-                graph.caption = caption
+                graph.caption = caption.model_copy(update={"check": text_check(caption.text)})
             graph.review = still_open(graph)
         return copies
 

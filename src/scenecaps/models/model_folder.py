@@ -14,7 +14,8 @@ from torch import Tensor, nn
 
 from scenecaps.core.errors import ModelError, ScenecapsError, explain
 from scenecaps.core.graph import plain_label
-from scenecaps.formats.common.files import read_json, replacing
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.writing import replacing
 
 MODEL_FORMAT = "scenecaps-model/1"
 SHIPPED = Path(__file__).parents[1] / "weights"

@@ -31,5 +31,8 @@ def still_open(graph: SceneGraph) -> list[str] | None:
     if not graph.review:
         return graph.review
     holding = doubts(graph)
-    kept = [one for one in graph.review if one in holding or not (one == NOTHING or one.startswith(UNSURE))]
-    return kept or None
+    return [reason for reason in graph.review if reason in holding or not is_doubt(reason)] or None
+
+
+def is_doubt(reason: str) -> bool:
+    return reason == NOTHING or reason.startswith(UNSURE)

@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.formats.common.files import read_json, replacing
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.writing import replacing
 from scenecaps.perception import hub, siglip
 from scenecaps.perception.features import DINO_PATCH
 from scenecaps.perception.networks import OnPixels
@@ -54,7 +55,7 @@ def _positions(table: Tensor, tokens: Tensor, height: int, width: int) -> Tensor
 
 
 def write_compiled(name: str, file: Path) -> None:
-    with replacing(file) as scratch:
+    with replacing(file, one_of_many=True) as scratch:
         model = exported(name)
         if name == hub.DETECTOR:
             quantise_backbone(model.graph, read_json(RANGES))

@@ -12,7 +12,7 @@ from scenecaps.core import boxes
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception.sight import Sight
-from scenecaps.perception.words import SHARPNESS
+from scenecaps.perception.text_tower import SHARPNESS
 
 STORED = Path(__file__).parents[1] / "weights" / "traits.safetensors"  # by recipes/word_vectors.py
 WHO = ("man", "woman", "child")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from scenecaps.core import boxes
+from scenecaps.core import boxes, image_vector
 from scenecaps.perception.features import patch_shares
 from scenecaps.perception.siglip import pooler
 from scenecaps.perception.words import Guess, Words
@@ -43,6 +43,10 @@ class Sight:
     def vectors(self, corners: Sequence[boxes.Corners]) -> Tensor:
         shares = patch_shares(self._grid, torch.tensor(corners).view(-1, 4))
         return pooler()(self._grid.flatten(0, 1), shares)
+
+    def packed(self) -> str:
+        """A record's `image_vector`."""
+        return image_vector.packed(self.vectors([WHOLE])[0].numpy())
 
     def views(self, corners: Sequence[boxes.Corners]) -> list[View]:
         chances = self.words.chances(self.vectors(corners))

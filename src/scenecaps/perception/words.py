@@ -6,11 +6,9 @@ Shapes: K vectors of C channels, W words.
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import zip_longest
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors import safe_open
 from torch import Tensor
 
 from scenecaps.core.errors import ScenecapsError
@@ -18,11 +16,10 @@ from scenecaps.core.graph import plain_label
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception.prompts import prompt_of
 from scenecaps.perception.siglip import text_vectors
+from scenecaps.perception.text_tower import SHARPNESS, stored_table
 
-STORED = Path(__file__).parents[1] / "weights" / "words.safetensors"  # by recipes/word_vectors.py
 MAX_OWN_WORDS, MAX_CHARACTERS = 500, 100
 OWN_ODDS = 5.0  # whoever lists a word expects it in their photos
-SHARPNESS = 117.0  # SigLIP's own scale of its cosines
 SPECIES = 0.7  # the least share that a word needs of a close broader one
 BROAD = ("animal", "food", "building", "musical instrument")
 
@@ -35,8 +32,8 @@ class Guess(NamedTuple):
 @cache
 def stored_vectors(name: str) -> dict[str, Tensor]:
     """By word: "pictures" are SigLIP's text vectors, and "labels" the label encoder's."""
-    with safe_open(STORED, "pt") as file:
-        return dict(zip(file.metadata()["words"].split("\n"), file.get_tensor(name).float(), strict=True))
+    words, vectors = stored_table(name)
+    return dict(zip(words, torch.from_numpy(vectors), strict=True))
 
 
 def checked_words(words: Iterable[str]) -> list[str]:
