@@ -1,9 +1,10 @@
 """python -m benchmarks.search: mean average precision of V-COCO's queries, and the time of a query."""
 
+import json
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle, groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,13 +16,12 @@ from numpy.typing import NDArray
 
 import scenecaps
 from benchmarks.scoring import Data, Ids, Limit, Model, listed, photo_of
-from scenecaps.core.graph import SceneGraph, confidence
+from benchmarks.speed.commands import seconds_of
+from scenecaps.core.graph import ImageInfo, SceneGraph, confidence
 from scenecaps.formats.records import write_records
 from scenecaps.formats.vcoco import read_vcoco
-from scenecaps.language.finder import coco_nouns
-from scenecaps.language.inflection import progressive_forms, verb_of, words_of
 from scenecaps.language.lexicon import lexicon
-from scenecaps.library.search.library import Library
+from scenecaps.library.shelf import Hit, Library
 
 MIN_PHOTOS = 3  # that answer a query
 TIMED = (
@@ -29,6 +29,12 @@ TIMED = (
     "man on a pony",
     "red bus at night",
     "a woman holding an umbrella next to a car",
+    "dog",
+    "animal",
+    "cat or horse",
+    "beach without people",
+    "kids playing in the snow",
+    "birthday party",
 )
 
 
@@ -53,20 +59,67 @@ def by_labels(graph: SceneGraph, predicate: str, label: str) -> float:
     return thing * (1 + person)
 
 
-def by_caption(graph: SceneGraph, predicate: str, label: str) -> float:
-    """The object counts most, then the verb, then a person. Synonyms and any form of the verb count."""
-    kinds = {noun.kind for noun in coco_nouns().find(graph.caption.text)}
-    forms = {form for word in words_of(graph.caption.text) for form in progressive_forms(word)}
-    return 4 * (label in kinds) + 2 * (verb_of(predicate) in forms) + ("person" in kinds)
+def relation_queries(truth: Iterable[SceneGraph]) -> dict[tuple[str, str], set[int]]:
+    answers = defaultdict(set)
+    for number, graph in enumerate(truth):
+        labels = {item.id: item.label for item in graph.objects}
+        for edge in graph.relations:
+            answers[edge.predicate, labels[edge.object]].add(number)
+    return {query: found for query, found in answers.items() if len(found) >= MIN_PHOTOS}
 
 
-def library_of(graphs: Sequence[SceneGraph], size: int) -> Library:
-    with TemporaryDirectory() as folder:
-        write_records(islice(cycle(graphs), size), Path(folder, "library.jsonl"))
+def print_accuracy(graphs: list[SceneGraph], queries: dict[tuple[str, str], set[int]], folder: Path) -> None:
+    blind = [graph.model_copy(update={"image_vector": None}) for graph in graphs]
+    for name, records in (("all", graphs), ("blind", blind)):
+        write_records(records, folder / name)
+    precisions, wholes = defaultdict(list), []
+    with Library(folder / "all").reading() as shelf, Library(folder / "blind").reading() as blind_shelf:
+        for query, relevant in queries.items():
+            text = " ".join(["person", *query])
+            hits, margins = shelf.search(text, len(graphs)), shelf.index.margins(text)
+            wholes += [hit.number in relevant for hit in hits if hit.whole]
+            rankings = {
+                "search": _scores(hits, len(graphs)),
+                "graphs and captions alone": _scores(blind_shelf.search(text, len(graphs)), len(graphs)),
+                "image vector alone, by its cosine": (margins + shelf.index.records["rivals"]).tolist(),
+                "image vector alone, against the lexicon": margins.tolist(),
+                "object labels alone": [by_labels(graph, *query) for graph in graphs],
+            }
+            for name, scores in rankings.items():
+                precisions[name].append(100 * average_precision(scores, relevant))
+    print(f"{len(queries)} queries on {len(graphs)} photos; intervals resample the queries")
+    for name, values in precisions.items():
+        lead = np.subtract(precisions["search"], values)
+        print(f"  {name}: mAP {_with_interval(np.array(values))}; search leads by {_with_interval(lead)}")
+    print(f"  true among the whole matches: {sum(wholes)} of {len(wholes)}")
+
+
+def _scores(hits: Sequence[Hit], size: int) -> list[float]:
+    places = {hit.number: len(hits) - place for place, hit in enumerate(hits)}
+    return [places.get(number, 0) for number in range(size)]
+
+
+def print_times(graphs: Sequence[SceneGraph], size: int, file: Path) -> None:
+    named = (
+        graph.model_copy(update={"image": ImageInfo(path=f"{number}.jpg")})
+        for number, graph in enumerate(islice(cycle(graphs), size))
+    )
+    write_records(named, file)
+    print(f"{size:,} records, {file.stat().st_size / 1e6:.0f} MB")
+    print(f"  the command, building the index: {seconds_of('search', file, TIMED[0], runs=1):.1f} s")
+    print(f"  the command, start to exit: {seconds_of('search', file, TIMED[0], runs=3):.1f} s")
+    file.write_bytes(file.read_bytes().replace(b'"0.jpg"', b'"moved.jpg"'))
+    print(f"  the command, after a line has changed: {seconds_of('search', file, TIMED[0], runs=1):.1f} s")
+    start = time.perf_counter()
+    with file.open("rb") as lines:
+        all(map(json.loads, lines))
+    print(f"  for comparison, json.loads of every line: {time.perf_counter() - start:.1f} s")
+    times = []
+    for text in TIMED:
         start = time.perf_counter()
-        library = Library(Path(folder, "library.jsonl"))
-    print(f"{size:,} records load in {time.perf_counter() - start:.1f} s")
-    return library
+        scenecaps.search(file, text)
+        times.append(1000 * (time.perf_counter() - start))
+    print(f"  a later query, each new: {statistics.median(times[1:]):.0f} ms, at most {max(times[1:]):.0f}")
 
 
 def _with_interval(values: NDArray[np.float64]) -> str:
@@ -84,34 +137,9 @@ def main(
     everything = read_vcoco(data / "vcoco/test_annotations.json.gz", data / "coco/boxes.jsonl.gz")
     truth = listed(everything, data / photos, limit)
     graphs = list(scenecaps.load(model).describe_all(photo_of(data, key) for key in truth))
-    answers: dict[tuple[str, str], set[int]] = defaultdict(set)
-    for number, graph in enumerate(truth.values()):
-        labels = {item.id: item.label for item in graph.objects}
-        for edge in graph.relations:
-            answers[edge.predicate, labels[edge.object]].add(number)
-    queries = {query: found for query, found in answers.items() if len(found) >= MIN_PHOTOS}
-    library, precisions = library_of(graphs, len(graphs)), defaultdict(list)
-    for query, relevant in queries.items():
-        hits = {hit.graph: hit.score for hit in library.search(" ".join(["person", *query]), len(graphs))}
-        rankings = {
-            "graphs": [hits.get(number, 0) for number in range(len(graphs))],
-            "object labels": [by_labels(graph, *query) for graph in graphs],
-            "captions": [by_caption(graph, *query) for graph in graphs],
-        }
-        for name, scores in rankings.items():
-            precisions[name].append(100 * average_precision(scores, relevant))
-    print(f"{len(queries)} queries on {len(graphs)} photos; intervals resample the queries")
-    for name, values in precisions.items():
-        print(f"  {name}: mAP {_with_interval(np.array(values))}")
-
-    library = library_of(graphs, large)
-    for text in TIMED:
-        times = []
-        for _ in range(3):
-            start = time.perf_counter()
-            library.search(text, 20)
-            times.append(time.perf_counter() - start)
-        print(f"  {text}: {statistics.median(times):.2f} s, at most {max(times):.2f}")
+    with TemporaryDirectory() as folder:
+        print_accuracy(graphs, relation_queries(truth.values()), Path(folder))
+        print_times(graphs, large, Path(folder, "large.jsonl"))
 
 
 if __name__ == "__main__":

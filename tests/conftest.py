@@ -2,6 +2,7 @@ import gc
 import logging
 import os
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -60,6 +61,15 @@ def program():
         return shutil.which(name) or pytest.skip(f"needs {name}")
 
     return find
+
+
+@pytest.fixture
+def isolated(program):
+    """What to put before a command, for it to run in a network namespace with loopback alone."""
+    prefix = [program("unshare"), "--net", "--map-root-user"]
+    if subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("cannot make a network namespace")
+    return [*prefix, "sh", "-c", f'{program("ip")} link set lo up && exec "$@"', "sh"]
 
 
 @pytest.fixture(scope="session")

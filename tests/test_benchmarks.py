@@ -112,7 +112,13 @@ RUNS = [
     ),
     Run(
         "benchmarks.search --data DATA --limit 4 --large 50",
-        ["1 queries on 4 photos", r"graphs: mAP 100\.0", "50 records load", "red bus at night: "],
+        [
+            "1 queries on 4 photos",
+            r"search: mAP 100\.0",
+            "by its cosine: mAP",
+            "50 records",
+            r"each new: \d+ ms",
+        ],
     ),
     Run(
         "benchmarks.server --data DATA --seconds 1 --clients 2 --warm-up 1",

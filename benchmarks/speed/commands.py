@@ -32,7 +32,9 @@ def command_figures(
     with TemporaryDirectory() as name:
         folder, records = Path(name), Path(name, "records.jsonl")
         for number, photo in enumerate(islice(cycle(photos), library)):
-            (folder / f"{number:06}.jpg").symlink_to(photo.resolve())
+            (folder / f"{number:06}.jpg").write_bytes(
+                photo.read_bytes() + b"%d" % number
+            )  # or it is a duplicate
         yield from _library(folder, records, library, options)
         lines = records.read_text(encoding="utf-8").splitlines(keepends=True)
         times = []

@@ -10,6 +10,7 @@ from scenecaps.perception.quality import QualityName
 if TYPE_CHECKING:
     from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
     from scenecaps.formats.records import read_records
+    from scenecaps.library.interface import describe_library, search
     from scenecaps.pipeline import Describer
 
     __version__: str
@@ -23,12 +24,25 @@ else:
             return import_module("importlib.metadata").version("scenecaps")
         if name not in __all__:
             raise AttributeError(f"module 'scenecaps' has no attribute {name!r}")
-        return getattr(
-            import_module(".formats.records" if name == "read_records" else ".core.graph", __name__), name
-        )
+        return getattr(import_module(_MODULES.get(name, ".core.graph"), __name__), name)
 
 
-__all__ = ["Relation", "SceneGraph", "SceneObject", "ScenecapsError", "Tag", "load", "read_records"]
+__all__ = [
+    "Relation",
+    "SceneGraph",
+    "SceneObject",
+    "ScenecapsError",
+    "Tag",
+    "describe_library",
+    "load",
+    "read_records",
+    "search",
+]
+_MODULES = {
+    "read_records": ".formats.records",
+    "describe_library": ".library.interface",
+    "search": ".library.interface",
+}
 
 
 def load(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -10,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import pytest
+from libraries import add_photos
 from PIL import Image
 
+from scenecaps import read_records
 from scenecaps.example import EXAMPLE
 
 PHOTOS = 18  # three tasks, so the last can end before the second
@@ -30,12 +30,8 @@ sys.addaudithook(stall)
 """
 
 
-@pytest.fixture
-def isolated(program):
-    prefix = [program("unshare"), "--net", "--map-root-user"]
-    if subprocess.run([*prefix, "true"]).returncode:
-        pytest.skip("cannot make a network namespace")
-    return [*prefix, "sh", "-c", f'{program("ip")} link set lo up && exec "$@"', "sh"]
+def found_in(graph):
+    return graph.image.path, graph.model_dump(exclude={"image", "as_described"})
 
 
 def workers_of(process):
@@ -55,10 +51,9 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
     Path("photos").mkdir()
     Image.open(EXAMPLE).rotate(180).save("photos/00.jpg")
     Path("photos/01.jpg").touch()
-    for number in range(2, PHOTOS):
-        shutil.copy(EXAMPLE, f"photos/{number:02}.jpg")
-    expected = [graph.to_json() for graph in describer.describe_all(f"photos/0{n}.jpg" for n in range(3))]
-    expected += [expected[2].replace("02.jpg", f"{number:02}.jpg") for number in range(3, PHOTOS)]
+    add_photos(*(f"{number:02}.jpg" for number in range(2, PHOTOS)))
+    expected = list(map(found_in, describer.describe_all(f"photos/0{n}.jpg" for n in range(3))))
+    expected += [(f"photos/{number:02}.jpg", *expected[2][1:]) for number in range(3, PHOTOS)]
 
     Path("startup").mkdir()
     Path("startup/sitecustomize.py").write_text(STALL)
@@ -86,5 +81,5 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
     assert (len(workers), victim in workers) == (2, True)
     assert "00.jpg" in written and "08.jpg" not in written
     assert addresses and addresses <= {"0100007F", "0000000000000000FFFF00000100007F"}  # 127.0.0.1
-    assert out.read_text().splitlines() == expected
+    assert list(map(found_in, read_records(out))) == expected
     assert (process.returncode, messages.splitlines()[-1]) == (1, f"{PHOTOS - 1} done, 0 skipped, 1 failed")

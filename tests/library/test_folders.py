@@ -1,4 +1,4 @@
-"""`describe` on a photo library: resuming, bad photos, CSV, sidecars and drawings."""
+"""`describe` on a photo library: walking, resuming, bad photos, locks, CSV and drawings."""
 
 import csv
 import json
@@ -11,51 +11,37 @@ import time
 from pathlib import Path
 
 import pytest
+from libraries import DESCRIBE, add_photos, paths_in, records_in
 from PIL import Image
 
+import scenecaps
 from scenecaps import SceneGraph
 from scenecaps.example import EXAMPLE
-from scenecaps.formats.common.files import locked
-from scenecaps.formats.xmp import write_sidecar
+from scenecaps.formats.common.writing import locked
 from scenecaps.pipeline import Describer
 
-DESCRIBE = ("describe", "photos", "--out", "out.jsonl")
 IN_NEW_PROCESS = [sys.executable, "-m", "scenecaps", *DESCRIBE]
 
 
-def add_photos(*names):
-    for name in names:
-        Path("photos", name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(EXAMPLE, Path("photos", name))
-
-
-def paths_in(file="out.jsonl"):
-    return [json.loads(line)["image"]["path"] for line in Path(file).read_text().splitlines()]
-
-
-@pytest.fixture
-def described(run, monkeypatch, describer):
-    """The paths that reach the models, which here see a cup in every readable photo."""
-    paths = []
-
-    def see_a_cup(self, sources, photos, choices):
-        paths.extend(sources)
-        record = {"model": self.fingerprint, "objects": ["cup"], "caption": "A cup."}
-        return [SceneGraph.from_record(record | {"image": path}) for path in sources]
-
-    monkeypatch.setattr(Describer, "_described", see_a_cup)
-    monkeypatch.setattr(
-        "scenecaps.load",
-        lambda **options: describer if options["quality"] == "balanced" else Describer(**options),
-    )
-    return paths
-
-
 def test_a_folder_is_walked_in_order_without_hidden_files_drawings_or_repeats(run, described):
-    add_photos("b.jpg", "a.JPG", "sub/a.jpg", ".hidden.jpg", ".thumbs/a.jpg", "a.graph.png", "notes.txt")
+    add_photos(
+        "b.jpg",
+        "a.JPG",
+        "sub/a.jpg",
+        ".hidden.jpg",
+        ".thumbs/a.jpg",
+        "a.graph.png",
+        "notes.txt",
+        "b.MOV",
+        "c.mp4",
+        "d.pdf",
+    )
     result = run("describe", "photos", "./photos/b.jpg", "--out", "out.jsonl")
     assert paths_in() == ["photos/a.JPG", "photos/b.jpg", "photos/sub/a.jpg"]
-    assert (result.status, result.err) == (0, "3 done, 0 skipped, 0 failed\n")
+    assert (result.status, result.err) == (
+        0,
+        "Passed over: other files (1), videos (2)\n3 done, 0 skipped, 0 failed\n",
+    )
 
 
 @pytest.mark.parametrize("options", [(), ("--format", "csv")])
@@ -104,15 +90,87 @@ def test_a_file_that_is_not_its_own_is_left_alone(run, described, content):
     assert Path("out.jsonl").read_bytes() == content
 
 
-def test_other_settings_and_a_second_run_are_refused(run, described):
+def test_no_command_writes_a_file_that_another_is_writing(run, described):
+    add_photos("a.jpg")
+    run(*DESCRIBE)
+    shutil.copy("out.jsonl", "copy.jsonl")
+    add_photos("b.jpg")
+    with locked(Path("out.jsonl")):
+        for command in (
+            DESCRIBE[:2],
+            ("caption", "copy.jsonl"),
+            ("relate", "copy.jsonl"),
+            ("convert", "copy.jsonl"),
+        ):
+            run(*command, "--out", "./out.jsonl").assert_refused("out.jsonl", "another scenecaps command")
+    assert paths_in() == ["photos/a.jpg"]
+
+
+@pytest.mark.parametrize("command", [DESCRIBE[:2], ("convert", "typed.json")])
+def test_the_writer_clears_what_killed_runs_left(run, described, command):
+    add_photos("a.jpg")
+    for name in ("typed.json", ".out.jsonl.partial", ".out.jsonl.4711.partial", ".other.jsonl.partial"):
+        Path(name).write_text('{"objects": ["dog"]}')
+    assert run(*command, "--out", "out.jsonl").status == 0
+    assert [file.name for file in Path().glob(".*") if file.suffix != ".sqlite"] == [".other.jsonl.partial"]
+
+
+def test_an_edit_made_during_a_run_is_not_written_over(run, described, monkeypatch):
     add_photos("a.jpg")
     run(*DESCRIBE)
     add_photos("b.jpg")
-    run(*DESCRIBE, "--quality", "fast").assert_refused("out.jsonl", "another model")
-    with locked(Path("out.jsonl")):
-        run(*DESCRIBE).assert_refused("out.jsonl", "another scenecaps command")
-        run("caption", "out.jsonl", "--out", "out.jsonl").assert_refused("another scenecaps command")
-    assert paths_in() == ["photos/a.jpg"]
+    edited, see = Path("out.jsonl").read_text().replace("spoon", "fork"), Describer._described
+    monkeypatch.setattr(
+        Describer,
+        "_described",
+        lambda *given, **more: Path("out.jsonl").write_text(edited) and see(*given, **more),
+    )
+    run(*DESCRIBE).assert_refused("out.jsonl", "another program")
+    assert Path("out.jsonl").read_text() == edited
+
+
+def test_other_programs_folders_are_not_entered_or_written_in(run, described):
+    foreign = ["My.photoslibrary", "Previews.lrdata", "@eaDir", "#recycle", "$RECYCLE.BIN"]
+    add_photos("a.jpg", *(f"{folder}/deep/a.jpg" for folder in foreign))
+    Path("photos/link").symlink_to("My.photoslibrary/deep")
+    result = run(*DESCRIBE, "photos/@eaDir/deep/a.jpg", "--xmp", "--txt")
+    assert paths_in() == ["photos/a.jpg", "photos/@eaDir/deep/a.jpg"]
+    assert "folders of other programs (6)" in result.err
+    assert [file.name for file in Path("photos/@eaDir/deep").iterdir()] == ["a.jpg"]
+    run("describe", "photos/My.photoslibrary").assert_refused("My.photoslibrary", "another program")
+
+
+def test_a_linked_folder_is_followed_once_and_folders_can_be_excluded(run, described):
+    add_photos("z/a.jpg", "../outside/b.jpg", "Screen shots/c.jpg", "2020/tmp/d.jpg", "2021/e.jpg")
+    for link, target in {"a": "z", "b": "../outside", "c": "../outside", "z/up": ".."}.items():
+        Path("photos", link).symlink_to(target)
+    result = run(*DESCRIBE, "--exclude", "Screen*", "--exclude", "2020/tmp/")
+    assert paths_in() == ["photos/2021/e.jpg", "photos/z/a.jpg", "photos/b/b.jpg"]
+    assert "excluded folders (2)" in result.err
+
+
+TYPED = "10.15\u202fAM\u00a0\u0645\u06cc\u200c\u0631"
+
+
+def test_csv_holds_text_as_typed_and_carries_on_the_first_releases_escapes(run, described):
+    add_photos(f"{TYPED}.jpg")
+    run("describe", "photos", "--out", "out.csv", "--format", "csv")
+    (row,) = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
+    assert list(row) == ["path", "caption", "triplets", "model", "error", "keywords", "review"]
+    assert Path(row["path"]).is_file() and row["keywords"] == "cup; spoon; dining table; kitchen"
+    Path("out.csv").write_text(Path("out.csv").read_text().replace("\u202f", "\\u202f"))
+    assert "0 done, 1 skipped" in run("describe", "photos", "--out", "out.csv", "--format", "csv").err
+
+
+def test_the_run_and_the_search_from_python(run, described):
+    add_photos("a.jpg", "skip/b.jpg", "c.mov")
+    Path("photos/d.jpg").touch()
+    summary = scenecaps.describe_library(Path("photos"), "out.jsonl", exclude="skip", txt=True)
+    assert (summary.done, summary.failed, summary.passed_over) == (1, 1, {"excluded folders": 1, "videos": 1})
+    assert summary.errors == ["photos/d.jpg: an empty file, not a photo"]
+    assert Path("photos/a.txt").read_text() == records_in()[0]["caption"]["text"] + "\n"
+    (hit,) = scenecaps.search("out.jsonl", "cup on a table")
+    assert (hit.photo, hit.whole, hit.match) == (Path("photos/a.jpg"), True, "cup on dining table")
 
 
 def test_photos_of_one_name_keep_their_own_drawings_from_run_to_run(run, described):
@@ -136,33 +194,11 @@ def test_csv_cells_stay_text(run):
     assert (row["path"], row["triplets"]) == ("'=1+1.jpg", '\'@cat on, "top" bed')
 
 
-def test_sidecars_touch_nothing_that_exists_and_catch_up_with_an_earlier_run(run, described):
-    add_photos("a.jpg", "b.jpg", "c.jpg", "d.jpg", "d.png")
-    run(*DESCRIBE)
-    for name in ("b.xmp", "c.jpg.xmp"):
-        Path("photos", name).write_text("mine")
-    before = {file: file.read_bytes() for file in Path("photos").iterdir()}
-    assert run(*DESCRIBE, "--xmp").status == 0
-    after = {file: file.read_bytes() for file in Path("photos").iterdir()}
-    assert before.items() <= after.items()
-    assert sorted(file.name for file in after.keys() - before.keys()) == ["a.xmp", "d.jpg.xmp", "d.png.xmp"]
-
-
-def test_exiftool_reads_a_sidecar(tmp_path, program):
-    objects = [{"label": "café <b>&", "category": "cup"}]
-    graph = SceneGraph.from_record({"objects": objects, "setting": ["night"], "caption": "A <cup> & {x}."})
-    write_sidecar(graph, tmp_path / "a.jpg", shares_stem=False)
-    command = [program("exiftool"), "-json", "-validate", "-Description", "-Subject", tmp_path / "a.xmp"]
-    (tags,) = json.loads(subprocess.check_output(command))
-    assert (tags["Validate"], tags["Description"]) == ("OK", "A <cup> & {x}.")
-    assert tags["Subject"] == ["café <b>&", "cup", "night"]
-
-
 def test_a_real_run_survives_a_full_disk_ctrl_c_and_kill(run, describer):
     resource = pytest.importorskip("resource")
     add_photos(*(f"{number:02}.jpg" for number in range(14)))
     expected = describer.describe(EXAMPLE)
-    room = len(expected.to_json()) * 3 // 2
+    room = len(expected.to_json()) * 2
 
     def fill_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
@@ -184,4 +220,5 @@ def test_a_real_run_survives_a_full_disk_ctrl_c_and_kill(run, describer):
     assert run(*DESCRIBE).status == 0
     assert paths_in() == [f"photos/{number:02}.jpg" for number in range(14)]
     for line in Path("out.jsonl").read_text().splitlines():
-        assert SceneGraph.model_validate_json(line).model_copy(update={"image": expected.image}) == expected
+        own = {"image": expected.image, "as_described": None}
+        assert SceneGraph.model_validate_json(line).model_copy(update=own).to_json() == expected.to_json()

@@ -38,6 +38,9 @@ def describe(
     xmp: Annotated[
         bool, typer.Option("--xmp", help="Write the caption and keywords to a sidecar beside each photo.")
     ] = False,
+    txt: Annotated[
+        bool, typer.Option("--txt", help="Write the caption to NAME.txt beside each photo.")
+    ] = False,
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     out: Annotated[
@@ -45,6 +48,14 @@ def describe(
         typer.Option(
             metavar="FILE", help="Write the results here. The same command carries on a stopped run."
         ),
+    ] = None,
+    update: Annotated[
+        bool,
+        typer.Option("--update", help="Describe again what another model wrote, keeping people's edits."),
+    ] = False,
+    prune: Annotated[bool, typer.Option("--prune", help="Drop the records of photos that are gone.")] = False,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Leave out such folders. It can be repeated.")
     ] = None,
     detail: options.Detail = "brief",
     words: options.Words = None,
@@ -63,24 +74,32 @@ def describe(
     ] = None,
 ) -> None:
     """Photo to scene graph and caption."""
-    from scenecaps.library.run import Describe, PhotoRun
+    from scenecaps.library.companions.writer import Companions
+    from scenecaps.library.run import PhotoRun
 
     names = [*([str(EXAMPLE)] if example else []), *(photos or [])]
     if not names:
         raise typer.BadParameter("name a photo or a folder, or use --example")
-    if example and xmp:
-        raise typer.BadParameter("--xmp would write into the installed package; leave out --example")
+    if example and (xmp or txt):
+        raise typer.BadParameter(
+            "--xmp and --txt would write into the installed package; leave out --example"
+        )
     format = options.format_of(as_json, format_name)
     chosen: dict[str, Any] = {"model": model, "device": device, "detector": detector}
     chosen |= {"beam_size": beam_size, "quality": quality, "neutral": neutral, "detail": detail}
     chosen |= {"words": options.words_in(words)} if words else {}
     chosen |= {"min_score": min_score} if min_score else {}
-    describe_all: Describe = lambda describer, paths: describer.describe_all(paths)  # noqa: E731
+    companions = Companions(draw, xmp, txt, renew=update)
+    try:
+        run = PhotoRun(names, out, format, companions, exclude or (), update, prune)
+    except ScenecapsError as error:
+        raise typer.BadParameter(str(error)) from error
     load = partial(scenecaps.load, **chosen)
     if ray:
         if not (find_spec("ray") and find_spec("pyarrow")):
             raise ScenecapsError('--ray needs the "ray" extra: run pip install ".[ray]" in the repository')
         from scenecaps.library.cluster import describe_on_ray
 
-        describe_all, load = partial(describe_on_ray, ray, chosen), partial(load, device="cpu")
-    PhotoRun(names, draw, xmp).run(load, describe_all, format, out)
+        run.describe, load = partial(describe_on_ray, ray, chosen), partial(load, device="cpu")
+    if run.run(load).errors:
+        raise typer.Exit(1)

@@ -57,7 +57,7 @@ FormatName = Annotated[
     typer.Option(
         "--format",
         case_sensitive=False,
-        help="csv gives path, caption, triplets and review for a spreadsheet.",
+        help="csv gives path, caption, triplets, keywords and review for a spreadsheet.",
     ),
 ]
 

@@ -2,40 +2,65 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from scenecaps.cli import console
+from scenecaps.cli import console, options
 from scenecaps.core.errors import printable
+
+if TYPE_CHECKING:
+    from scenecaps.library.shelf import Hit
 
 
 def search(
     records: Annotated[Path, typer.Argument(metavar="RECORDS", help="A file that describe --out wrote.")],
     query: Annotated[
-        list[str], typer.Argument(metavar="QUERY", help='Such as "man on a pony" or "red bus at night".')
+        list[str], typer.Argument(metavar="QUERY", help='Such as "man on a pony" or "beach without people".')
     ],
     top: Annotated[int, typer.Option(metavar="N", min=1, help="The most photos to list.")] = 20,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the records, each with its score and match under `search`.")
     ] = False,
+    photos: options.Photos = None,
 ) -> None:
-    """Rank photos by how well their graphs match a query."""
-    from scenecaps.library.search.library import Library
+    """Rank photos by their graphs, their captions and their looks."""
+    from scenecaps.library.shelf import Library
 
-    library = Library(records)
+    library = Library(records, photos)
     for problem in library.problems:
-        console.error(str(problem))
-    hits = library.search(" ".join(query), top)
-    for hit in hits:
-        graph = library[hit.graph]
+        console.error(problem)
+    with library.reading() as shelf:
+        hits = shelf.search(" ".join(query), top)
+    wholes = sum(hit.whole for hit in hits)
+    if not wholes:
+        console.logger.info(
+            "None of %s photos matches%s.", f"{len(shelf):,}", " the whole query" * bool(hits)
+        )
+    for place, hit in enumerate(hits):
         if as_json:
-            found = {"score": hit.score, "match": hit.match}
-            print(json.dumps(graph.model_dump(exclude_none=True) | {"search": found}))
+            found = {name: getattr(hit, name) for name in ("score", "match", "whole", "by", "lacks")}
+            print(
+                json.dumps(
+                    hit.graph.model_dump(exclude_none=True) | {"search": found | {"gone": hit.is_gone}}
+                )
+            )
         else:
-            name = graph.image and (graph.image.path or graph.image.id)
-            print(f"{hit.score:.2f}  {printable(name or f'record {hit.graph + 1}')}  {printable(hit.match)}")
-    if not hits:
-        console.logger.info("None of %s photos matches.", f"{len(library):,}")
+            if place == wholes:
+                console.logger.info("Partial matches:")
+            print(_line(hit), flush=True)
     if library.problems:
         raise typer.Exit(1)
+
+
+def _line(hit: "Hit") -> str:
+    image, caption = hit.graph.image, hit.graph.caption
+    name = (image and (image.path or image.id)) or f"record {hit.number + 1}"
+    notes = [f"by {', '.join(hit.by)}"] * bool(hit.by)
+    notes += (
+        ["partial"] * (not hit.whole)
+        + [f"lacks {', '.join(hit.lacks)}"] * bool(hit.lacks)
+        + ["photo gone"] * hit.is_gone
+    )
+    words = hit.match or (caption.text if caption else "")
+    return printable(f"{hit.score:.2f}  {name}  {words}  [{'; '.join(notes)}]")

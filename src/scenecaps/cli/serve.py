@@ -36,19 +36,19 @@ def serve(
     """The page on which you fix a photo's graph, and the HTTP API."""
     if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
         raise ScenecapsError('serving needs the "serve" extra: run pip install ".[serve]" in the repository')
-    from scenecaps.library.search.library import Library
-    from scenecaps.web import guard, server
+    from scenecaps.library.shelf import Library
+    from scenecaps.web import access, guard, server
 
     if not token and not guard.is_loopback(host):
         raise typer.BadParameter(f"--host {host} is open to other machines, so it needs --token")
-    if token and not (len(token) >= MIN_TOKEN and guard.TOKEN.fullmatch(token)):
+    if token and not (len(token) >= MIN_TOKEN and access.TOKEN.fullmatch(token)):
         raise typer.BadParameter(
             f"a token has at least {MIN_TOKEN} letters, digits, dots, dashes or underscores"
         )
     if photos and not library:
         raise typer.BadParameter("--photos needs --library")
     with server.listen(host, port) as listener:  # first, so that a port in use is reported at once
-        records = Library(library) if library else None
+        records = Library(library, photos) if library else None
         for problem in () if records is None else records.problems:
             console.logger.warning("%s", problem)
         console.logger.info("Loading the models")
@@ -60,4 +60,4 @@ def serve(
             neutral=neutral,
             words=options.words_in(words),
         )
-        server.run(listener, describer, token, records, photos)
+        server.run(listener, describer, token, records)

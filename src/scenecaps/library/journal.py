@@ -3,144 +3,175 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from scenecaps.core.errors import ScenecapsError, explain, printable
-from scenecaps.core.graph import RECORD_FORMAT, SceneGraph
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import RECORD_FORMAT, SceneGraph, json_line
 from scenecaps.formats import spreadsheet
-from scenecaps.formats.common.files import replacing
 from scenecaps.formats.common.json_stream import MAX_RECORD
+from scenecaps.formats.common.writing import Writer, write_errors
+from scenecaps.library.edits.original import describing_model
+from scenecaps.library.lines import ends_a_line, file_stamp, line_ending, replace_lines
 
 logger = logging.getLogger(__name__)
 
+SECONDS_A_REWRITE = 30  # what `kill -9` can cost of the changes to existing lines
 _RECORD_START = f'{{"format": "{RECORD_FORMAT}", "image": {{"path": '
+_ADVICE = "; the same command carries on"
 
 
-def photo_key(path: str) -> str:
-    """The same for "a.jpg" and "./a.jpg", and for a name as CSV spells it."""
-    return printable(os.path.abspath(path))  # noqa: PTH100  (`resolve` would look at the disk)
+class BadRecord(ScenecapsError):
+    """A line that a person has broken. It stays, and the run goes on."""
 
 
-class _Line(NamedTuple):
-    text: bytes
-    path: str = ""  # empty for a header or a blank line
-    model: str = ""
+@dataclass(eq=False, slots=True)
+class Entry:
+    """What a run needs to know of a line."""
+
+    offset: int
+    path: str
     error: str = ""
+    model: str = ""  # that described it, if that is known
+    digest: str | None = None
+    stamp: str | None = None
+    size: tuple[int, int] | None = None
 
 
 class Journal:
-    def __init__(self, path: Path, *, as_csv: bool) -> None:
-        """Read what earlier runs left. This changes nothing, and the caller holds the file's lock."""
-        if path.suffix.lower() == ".gz":
-            raise ScenecapsError(f"{path}: a gzipped file cannot be carried on; compress it afterwards")
-        self._path, self._as_csv = path, as_csv
+    def __init__(self, writer: Writer, *, as_csv: bool) -> None:
+        """Read what earlier runs left. This changes nothing."""
+        self.path, self.as_csv, self._writer = writer.path, as_csv, writer
+        if self.path.suffix.lower() == ".gz":
+            raise ScenecapsError(f"{self.path}: a gzipped file cannot be carried on; compress it afterwards")
         self._header = (f"{spreadsheet.BYTE_ORDER_MARK}{spreadsheet.HEADER}\n" if as_csv else "").encode()
         self._width = len(spreadsheet.COLUMNS)  # a file keeps the columns that it began with
-        self.done: set[str] = set()
-        self.failed: dict[str, str] = {}  # by key, the path as it was given
-        self._models: set[str] = set()
         self._length = 0  # in bytes, of the whole lines
-        self._ends_a_line = True
-        for line in self._lines():
-            self._length += len(line.text)
-            self._ends_a_line = line.text.endswith(b"\n")
-            if line.error:
-                self.failed[photo_key(line.path)] = line.path
-            elif line.path:
-                self.done.add(photo_key(line.path))
-                self._models.add(line.model)
-
-    def check_model(self, fingerprint: str, continues: Callable[[str], bool]) -> None:
-        """`continues` says whether a record with that fingerprint may stand beside the new ones."""
-        if others := {model for model in self._models if not continues(model)}:
-            raise ScenecapsError(
-                f"{self._path}: holds the results of another model or other settings "
-                f"({min(others)}, not {fingerprint}); choose another --out"
-            )
-
-    def records(self) -> Iterator[SceneGraph]:
-        """The finished ones. CSV keeps too little to give any."""
-        lines = () if self._as_csv else self._lines()
-        return (SceneGraph.from_record(json.loads(one.text)) for one in lines if one.path and not one.error)
+        self._changes: dict[Entry, str | None] = {}
+        self._rewritten = time.monotonic()
+        self._stamp = file_stamp(self.path) if self.path.exists() else None
+        self.entries = list(self._read()) if self._stamp else []
 
     @contextmanager
-    def appending(self, forget: set[str]) -> Iterator[Callable[[SceneGraph], None]]:
-        """`forget` holds the keys of the error records that go, as their photos are tried again."""
-        if forget:
-            with replacing(self._path) as scratch, scratch.open("wb") as kept:
-                lines = self._lines()
-                kept.writelines(
-                    one.text for one in lines if not one.error or photo_key(one.path) not in forget
-                )
-                kept.flush()
-                os.fsync(kept.fileno())
-                self._length = kept.tell()
-            self._ends_a_line = not self._length or self._last_byte() == b"\n"
-            self.failed = {key: path for key, path in self.failed.items() if key not in forget}
-        with self._path.open("ab", buffering=0) as file:
-
-            def write(data: bytes) -> None:
-                try:
-                    while data:
-                        data = data[file.write(data) :]
-                except OSError as error:
-                    advice = "the same command carries on"
-                    raise ScenecapsError(
-                        f"{self._path}: cannot be written: {explain(error)}; {advice}"
-                    ) from error
-
+    def writing(self) -> Iterator[None]:
+        """The other methods work inside this."""
+        with self._changing(), self.path.open("ab") as file:
             if file.tell() > self._length:
-                logger.info("%s: its last line was half written, so that photo is done again", self._path)
+                logger.info("%s: its last line was half written, so that photo is done again", self.path)
                 file.truncate(self._length)
-            write(b"\n" * (not self._ends_a_line) if self._length else self._header)
-            encode = partial(spreadsheet.csv_line, width=self._width) if self._as_csv else SceneGraph.to_json
-            yield lambda graph: write(f"{encode(graph)}\n".encode())
+        self._ending = line_ending(self.path)
+        self._write(self._ending * (not ends_a_line(self.path)) if self._length else self._header)
+        try:
+            yield
+        finally:
+            self.flush()
+        with write_errors(self.path, _ADVICE), self.path.open("ab") as file:
             os.fsync(file.fileno())
 
-    def _last_byte(self) -> bytes:
-        with self._path.open("rb") as file:
-            file.seek(self._length - 1)
-            return file.read(1)
+    def append(self, graph: SceneGraph) -> None:
+        line = spreadsheet.csv_line(graph, self._width) if self.as_csv else graph.to_json()
+        self._write(line.encode() + self._ending)
 
-    def _lines(self) -> Iterator[_Line]:
-        """All but a half-written last one."""
-        if not self._path.exists():
-            return
-        with self._path.open("rb") as file:
+    def graph(self, entry: Entry) -> SceneGraph:
+        record = self._record(entry)
+        try:
+            return SceneGraph.from_record(record)
+        except ScenecapsError as error:
+            raise BadRecord(f"{self.path}, the record of {entry.path}: {error}") from error
+
+    def replace(self, entry: Entry, graph: SceneGraph | None) -> None:
+        """None drops the line."""
+        self._change(entry, graph.to_json() if graph else None)
+
+    def set_image(self, entry: Entry, **fields: str | None) -> None:
+        """The rest of the record stays as a person may have typed it."""
+        record = self._record(entry)
+        self._change(entry, json_line(record | {"image": record["image"] | fields}))
+
+    def flush(self) -> None:
+        if self._changes:
+            with self._changing():
+                changes = {entry.offset: line for entry, line in self._changes.items()}
+                offsets = replace_lines(self._writer, changes)
+            self.entries = [entry for entry in self.entries if self._changes.get(entry, "") is not None]
+            for entry in self.entries:
+                entry.offset = offsets[entry.offset]
+        self._changes, self._rewritten = {}, time.monotonic()
+
+    def _change(self, entry: Entry, line: str | None) -> None:
+        self._changes[entry] = line
+        if time.monotonic() - self._rewritten > SECONDS_A_REWRITE:
+            self.flush()
+
+    def _record(self, entry: Entry) -> dict[str, Any]:
+        if changed := self._changes.get(entry):
+            return json.loads(changed)
+        self._check_unchanged()
+        with self.path.open("rb") as file:
+            file.seek(entry.offset)
+            return json.loads(file.readline())
+
+    def _write(self, data: bytes) -> None:
+        with self._changing(), self.path.open("ab") as file:
+            file.write(data)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        self._check_unchanged()
+        with write_errors(self.path, _ADVICE):
+            try:
+                yield
+            finally:
+                self._stamp = file_stamp(self.path)
+
+    def _check_unchanged(self) -> None:
+        """A text editor takes no lock."""
+        if self._stamp and (not self.path.exists() or file_stamp(self.path) != self._stamp):
+            self._changes = {}
+            raise ScenecapsError(f"{self.path}: another program has changed it meanwhile{_ADVICE}")
+
+    def _read(self) -> Iterator[Entry]:
+        """All but a half-written last line."""
+        with self.path.open("rb") as file:
             for number, text in enumerate(iter(lambda: file.readline(MAX_RECORD), b""), 1):
                 try:
-                    yield self._parse(text, number)
+                    yield from self._parse(text, number)
+                    self._length += len(text)
                 except (ValueError, KeyError, TypeError, RecursionError) as error:
                     if text.endswith(b"\n") or file.read(1) or not self._is_start_of_line(text, number):
                         raise ScenecapsError(
-                            f"{self._path}, line {number}: not written by `describe --out`"
-                            f"{' --format csv' * self._as_csv}, so it is left alone; choose another --out"
+                            f"{self.path}, line {number}: not written by `describe --out`"
+                            f"{' --format csv' * self.as_csv}, so it is left alone; mend it, or choose "
+                            "another --out"
                         ) from error
 
-    def _parse(self, text: bytes, number: int) -> _Line:
+    def _parse(self, text: bytes, number: int) -> Iterator[Entry]:
         line = text.decode("utf-8-sig").strip()
-        if self._as_csv and number == 1:
+        if self.as_csv and not text.endswith(b"\n"):
+            raise ValueError(line)
+        if self.as_csv and number == 1:
             if not (width := spreadsheet.width_of(line)):
                 raise ValueError(line)
             self._width = width
-            return _Line(text)
-        if not line:
-            return _Line(text)
-        if self._as_csv:
-            if not text.endswith(b"\n"):
-                raise ValueError(line)
-            return _Line(text, *spreadsheet.path_model_and_error(line))
-        record = json.loads(line)
-        path, error = record["image"]["path"], record.get("error") or ""
-        if record["format"] != RECORD_FORMAT or not isinstance(path, str):
-            raise ValueError(line)
-        return _Line(text, path, "" if error else str(record["model"]), str(error))
+        elif self.as_csv and line:
+            path, model, error = spreadsheet.path_model_and_error(line)
+            yield Entry(self._length, path, error, model)
+        elif line:
+            yield self._entry_of(json.loads(line))
+
+    def _entry_of(self, record: Any) -> Entry:
+        image, error = record["image"], str(record.get("error") or "")
+        if record["format"] != RECORD_FORMAT or not isinstance(image["path"], str):
+            raise ValueError(record)
+        digest, stamp = (str(image.get(name) or "") or None for name in ("digest", "stamp"))
+        size = (image["width"], image["height"]) if image.keys() >= {"width", "height"} else None
+        model = "" if error else describing_model(record)
+        return Entry(self._length, image["path"], error, model, digest, stamp, size)
 
     def _is_start_of_line(self, text: bytes, number: int) -> bool:
-        start = (self._header if number == 1 else b'"') if self._as_csv else _RECORD_START.encode()
+        start = (self._header if number == 1 else b'"') if self.as_csv else _RECORD_START.encode()
         written = text.rstrip(b"\0")  # a power cut can leave zeros
         return written[: len(start)] == start[: len(written)] and bool(written or number > 1)

@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from datetime import timedelta
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 SECONDS_A_LINE = 60
 
 
-def metered(items: Iterable[Item], total: int) -> Iterator[Item]:
+def metered(items: Iterable[Item], total: int, noun: str = "photos") -> Generator[Item, None, None]:
     console = Console(stderr=True)
     shown = console.is_terminal and total > 1
     # Results that go to the same terminal must be printed above the bar, and piped ones left alone.
@@ -29,14 +29,14 @@ def metered(items: Iterable[Item], total: int) -> Iterator[Item]:
         disable=not shown,
     )
     with bar:
-        task = bar.add_task(f"0 of {total:,} photos", total=total)
+        task = bar.add_task(f"0 of {total:,} {noun}", total=total)
         started = reported = time.monotonic()
         for done, item in enumerate(items, 1):
             yield item
             now = time.monotonic()
             rate = done / max(now - started, 1e-3)
             left = timedelta(seconds=round((total - done) / rate))
-            words = f"{done:,} of {total:,} photos, {rate:.1f} a second, {left} left"
+            words = f"{done:,} of {total:,} {noun}, {rate:.1f} a second, {left} left"
             bar.update(task, completed=done, description=words)
             if not shown and now - reported >= SECONDS_A_LINE:
                 reported = now

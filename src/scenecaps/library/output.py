@@ -9,9 +9,12 @@ from typing import Literal, Self, TextIO
 from scenecaps.core.errors import AlreadyReported, ScenecapsError
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats import spreadsheet
-from scenecaps.formats.common.files import STANDARD_INPUT, locked, writing_text
-from scenecaps.formats.records import holds_records
+from scenecaps.formats.common.files import STANDARD_INPUT
+from scenecaps.formats.common.writing import writing_text
+from scenecaps.formats.records import holds_records, read_records
 from scenecaps.formats.words import in_words
+from scenecaps.library.companions.writer import following
+from scenecaps.library.walk import locate
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +64,6 @@ class Output:
             with ExitStack() as stack:
                 if not is_stream(path):
                     self._refuse_foreign_file(path)
-                    stack.enter_context(locked(path))
                 file = stack.enter_context(writing_text(path))
                 file.write(spreadsheet.BYTE_ORDER_MARK * (self._format == "csv" and not is_stream(path)))
                 self._printers.append(Printer(self._format or "json", file))
@@ -86,6 +88,16 @@ class Output:
         logger.error("%s", message)
         self._failures += 1
 
+    def _follow(self, library: Path) -> None:
+        """A library that is captioned in place takes its photos' sidecars and text files along."""
+        companions = following()
+        for graph in read_records(library):
+            if graph.image and graph.image.path and (photo := locate(graph.image.path, library)):
+                try:
+                    companions.write(graph, str(photo))
+                except ScenecapsError as error:
+                    self.fail(str(error))
+
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
@@ -97,6 +109,8 @@ class Output:
                     raise ScenecapsError(f"{self._path}: left as it was, since its bad records would be lost")
                 if not self._results:
                     raise AlreadyReported
+        if self._path and self._overwrites_source and self._format != "csv":
+            self._follow(self._path)
         if self._path and self._results:
             logger.info(
                 "Wrote %d record%s to %s", self._results, "" if self._results == 1 else "s", self._path

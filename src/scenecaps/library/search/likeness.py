@@ -1,50 +1,56 @@
 """How well a word of a graph answers a word of a query, from 0 to 1."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
-from scenecaps.language.finder import setting_nouns
 from scenecaps.language.inflection import progressive_forms, verb_of
 from scenecaps.language.lexicon import lexicon
+from scenecaps.library.search.terms import plain
 
-MIN_COSINE = 0.55
+NARROWER, HEAD = 0.95, 0.85
+BROADER = 0.25  # a "dog" may be the poodle, but is no whole answer
 
 
 def is_preposition(word: str) -> bool:
     return lexicon().entry("preposition", word) is not None
 
 
+def is_place(label: str) -> bool:
+    entry = lexicon().noun(label)
+    return bool(entry and (entry.kind == "place" or "setting" in entry.flags) and not _class_of(label))
+
+
 @lru_cache(maxsize=1 << 16)
-def of_labels(asked: str, label: str) -> float:
+def _lineage(label: str) -> tuple[str, ...]:
+    """Its usual word, and then its ever broader ones."""
+    return tuple(plain(entry.word) for entry in lexicon().lineage(label)) or (label,)
+
+
+@lru_cache(maxsize=1 << 16)
+def _class_of(label: str) -> str | None:
+    return lexicon().category(label)
+
+
+def of_labels(asked: str, labels: list[str]) -> list[float]:
+    """The words are `plain`."""
     words = lexicon()
-    if asked == label or asked in words.plurals(label):
-        return 1.0
-    entry = words.noun(asked)
-    # "Ball" finds a "tennis ball" and "bale" a "hay bale", but "horse" no "sea horse".
-    if label.endswith(f" {asked}") and words.category(asked) in (None, words.category(label)):
-        return 1.0
-    if entry and "general" in entry.flags and entry in words.lineage(label):
-        return 1.0
-    kind = words.category(asked)
-    if not kind or kind != words.category(label):
-        return 0.0
-    wanted = words.nearest(asked, "label") or kind
-    if wanted == kind or wanted in (one.word for one in words.lineage(label)):
-        return 1.0
-    return 0.7 if label == kind else 0.3  # a "person" may be the man; a "woman" hardly is
+    wanted, *broader = _lineage(asked)
+    entry, forms = words.noun(asked), {asked, wanted, *words.plurals(asked)}
+    forms |= {word for word in broader[:1] if asked in words.plurals(word)}  # "mountains" has its own entry
+    near = {word for word in broader[:1] if not words.has_flag("noun", word, "vague")} | {_class_of(asked)}
+    # "Ball" finds a "tennis ball" and "bale" a "hay bale", but "lion" no "sea lion".
+    ending = "\0" if entry and entry.kind == "animal" else f" {asked}"
 
+    def likeness(label: str) -> float:
+        lineage = _lineage(label)
+        if label in forms or lineage[0] == wanted:
+            return 1.0
+        if wanted in lineage:
+            return NARROWER
+        if label.endswith(ending) and _class_of(asked) in (None, _class_of(label)):
+            return HEAD
+        return BROADER if lineage[0] in near else 0.0
 
-def is_place(words: str) -> bool:
-    return setting_nouns().kind_of(words) is not None
-
-
-@lru_cache(maxsize=1 << 16)
-def of_nodes(asked: str, word: str) -> float:
-    """For objects and words of the setting."""
-    same_place = not lexicon().category(asked) and is_place(asked) and setting_nouns().kind_of(asked) == word
-    return 1.0 if same_place else of_labels(asked, word)
+    return list(map(likeness, labels))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -60,19 +66,7 @@ def _of_forms(asked: str, words: str) -> float:
     if words.endswith(f" {asked}") or words.startswith(f"{asked} "):
         return 0.9
     entry = lexicon().entry("predicate", words)
-    if (entry and asked in entry.broader) or (asked == "above" and words.split()[-1] == "on"):
+    if (entry and asked in entry.broader) or (asked == "above" and words.split()[-1:] == ["on"]):
         return 0.7
     same_verb = verb_of(asked) == verb_of(words) and not is_preposition(verb_of(asked))
     return 0.5 if same_verb or asked.endswith(f" {words}") else 0.0
-
-
-def of_meanings(asked: str, words: Sequence[str]) -> np.ndarray:
-    """The text model's view, for a word that no table knows. It takes seconds to load."""
-    from scenecaps.perception.hub import LABEL_ENCODER
-    from scenecaps.perception.labels import label_vector
-
-    wanted = label_vector(LABEL_ENCODER, asked)
-    cosines = np.array(
-        [float(label_vector(LABEL_ENCODER, word) @ wanted) for word in words], dtype=np.float32
-    )
-    return np.where(cosines >= max(MIN_COSINE, cosines.max(initial=0) - 0.1), 0.8 * cosines, 0)

@@ -1,20 +1,31 @@
-"""A query's words as a small graph: "red bus next to a car at night"."""
+"""A query's words as small graphs: "red bus or truck next to a car at night, without people"."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import plain_label
 from scenecaps.language.actions import VCOCO
-from scenecaps.language.finder import Nouns, coco_nouns, setting_nouns
-from scenecaps.language.inflection import progressive_forms, verb_of, words_of
+from scenecaps.language.inflection import progressive_forms, verb_of
 from scenecaps.language.lexicon import lexicon
 from scenecaps.library.search.likeness import is_preposition
+from scenecaps.library.search.terms import all_names, pieces_of, plain
 
-MAX_WORDS = 30
-_OPENINGS = (("photo", "of"), ("photos", "of"), ("picture", "of"), ("pictures", "of"), ("group", "of"))
+MAX_WORDS, MAX_CHARACTERS = 30, 1000
+_PHOTO_WORDS = frozenset(
+    f"{word}{s}" for word in ("photo", "picture", "image", "pic", "shot") for s in ("", "s")
+)
+_IDLE = frozenset({"my", "our", "me", "all", "any", "show", "find", "s"})
+_LIST_COMMA = re.compile(r",(?=.*\bor\b)", re.IGNORECASE)
+_NEGATIONS = ("without", "no", "not", "except")
 _VERBS = frozenset({*map(verb_of, VCOCO.values()), "wearing", "having", "using", "flying", "watching"})
+
+
+class Piece(NamedTuple):
+    text: str
+    noun: str | None = None  # its usual word
 
 
 @dataclass
@@ -32,75 +43,132 @@ class Link(NamedTuple):
     object: int
 
 
-class Query(NamedTuple):
+class Scene(NamedTuple):
     things: list[Thing]
     links: list[Link]
+    text: str
+
+
+class Query(NamedTuple):
+    wanted: list[Scene]  # any of them
+    unwanted: list[Scene]
 
 
 class Parser:
     def __init__(self, labels: Collection[str], attributes: Collection[str], verbs: Collection[str]) -> None:
         """The arguments are the words of the library, which may be any."""
-        general = (entry.word for entry in lexicon().flagged("general"))
-        names = (*coco_nouns().kinds, *setting_nouns().kinds, *general, *labels)
-        self._nouns = Nouns({name: name for name in names})
-        self._attributes = {*attributes, "orange"}
+        self._names = all_names(frozenset(label for label in labels if not lexicon().noun(label)))
+        self._attributes = attributes
         self._verbs = _VERBS | set(map(verb_of, verbs))
 
     def parse(self, text: str) -> Query:
-        words = [
-            word for word in words_of(plain_label(text)) if not lexicon().has_flag("function", word, "filler")
-        ]
-        words = words[2:] if tuple(words[:2]) in _OPENINGS else words
-        if not 0 < len(words) <= MAX_WORDS:
+        if len(text) > MAX_CHARACTERS:
+            raise ScenecapsError(f"a query has at most {MAX_CHARACTERS:,} characters")
+        words = plain.__wrapped__(_LIST_COMMA.sub(" or ", text)).split()
+        pieces = list(self._pieces(words)) if len(words) <= MAX_WORDS else []
+        turn = next((place for place, one in enumerate(pieces) if one.text in _NEGATIONS), len(pieces))
+        wanted, unwanted = _trimmed(pieces[:turn]), []
+        for clause in _split(pieces[turn:], ("and", "or", *_NEGATIONS)):
+            end = next((place for place, one in enumerate(clause) if self._joins(one)), len(clause))
+            if end == 0:  # "dog not on a couch"
+                unwanted.append([*wanted, *clause])
+            else:  # "beach without people at night"
+                unwanted.append(clause[:end])
+                wanted = [*wanted, *clause[end:]]
+        scenes = [self._scene(one) for one in self._alternatives(wanted)]
+        query = Query(
+            [one for one in scenes if one.things], [one for one in map(self._scene, unwanted) if one.things]
+        )
+        if not (query.wanted or query.unwanted):
             raise ScenecapsError(f'a query has 1 to {MAX_WORDS} words, such as "person riding horse"')
-        query, waiting = Query([], []), list[str]()
-        for piece, is_noun in self._pieces(words):
-            if is_noun:
-                self._add(query, waiting, piece)
+        return query if query.wanted else query._replace(wanted=[Scene([], [], "")])
+
+    def _pieces(self, words: list[str]) -> Iterator[Piece]:
+        found = [Piece(*one) for one in pieces_of(" ".join(words), self._names)]
+        idle = [
+            one.text in _IDLE | _PHOTO_WORDS or lexicon().has_flag("function", one.text, "filler")
+            for one in found
+        ]
+        following = [*found[1:], Piece("")]
+        idle = [
+            no or (one.text, after.text) == ("group", "of")
+            for no, one, after in zip(idle, found, following, strict=False)
+        ]
+        found = [one for one, no in zip(found, idle, strict=True) if not no]
+        before = Piece("and")
+        for one, after in zip(found, [*found[1:], Piece("and")], strict=False):
+            if one.noun:
+                is_look = after.noun and self._is_look(one.text)  # "orange cat"
+                is_verb = (
+                    before.noun and self._is_verb(one.text) and after.text not in ("and", "or", *_NEGATIONS)
+                )
+                is_place_word = is_preposition(before.text) and lexicon().entry(
+                    "predicate", f"{before.text} {one.text} {after.text}"
+                )
+                before = Piece(one.text) if is_look or is_verb or is_place_word else one
+            else:
+                is_noun = self._joins(after) and not (self._joins(one) or self._is_look(one.text))
+                before = Piece(one.text, one.text if is_noun else None)
+            yield before
+
+    def _alternatives(self, pieces: list[Piece]) -> list[list[Piece]]:
+        """In "cat or dog on a bed" the bed goes with both."""
+        clauses = _split(pieces, ("or",))
+        if len(clauses) < 2:
+            return clauses
+        (*head, first), *middle, (last, *tail) = clauses
+        are_two_scenes = any(map(self._joins, head)) and any(map(self._joins, tail))
+        if are_two_scenes or not (first.noun and last.noun) or any(clause[1:] for clause in middle):
+            return clauses
+        return [[*head, noun, *tail] for noun in (first, *(clause[0] for clause in middle), last)]
+
+    def _scene(self, pieces: list[Piece]) -> Scene:
+        scene, waiting = Scene([], [], " ".join(one.text for one in _trimmed(pieces))), list[Piece]()
+        for piece in _trimmed(pieces):
+            if piece.noun:
+                self._add(scene, waiting, plain(piece.noun))
                 waiting = []
             else:
                 waiting.append(piece)
-        if waiting and not query.things:  # "surfing", "red"
-            query.things.append(Thing(""))
-        if rest := [word for word in waiting if word != "and"]:
-            query.things[-1].actions.append(" ".join(rest))
-        return query
+        if rest := " ".join(one.text for one in waiting if one.text != "and"):
+            scene.things.extend([] if scene.things else [Thing("")])  # "surfing", "red"
+            scene.things[-1].actions.append(rest)
+        return scene
 
-    def _add(self, query: Query, before: list[str], label: str) -> None:
+    def _add(self, scene: Scene, before: list[Piece], label: str) -> None:
         """The words before a noun are a predicate, then attributes."""
-        end = max((place + 1 for place, word in enumerate(before) if self._joins(word)), default=0)
-        predicate = " ".join(word for word in before[:end] if word != "and")
-        thing, last = Thing(label, before[end:]), len(query.things) - 1
-        if predicate and query.things:
-            query.links.append(Link(last, predicate, last + 1))
+        end = max((place + 1 for place, piece in enumerate(before) if self._joins(piece)), default=0)
+        predicate = " ".join(one.text for one in before[:end] if one.text != "and")
+        thing, last = Thing(label, [one.text for one in before[end:]]), len(scene.things) - 1
+        if predicate in ("with", "of") and scene.things:
+            pass  # they ask for both things, however related
+        elif predicate and scene.things:
+            scene.links.append(Link(last, predicate, last + 1))
         elif predicate and not is_preposition(verb_of(predicate)):
-            if self._is_verb(predicate) and (" " in predicate or predicate not in self._attributes):
-                query.things.append(Thing(""))  # "riding a horse"
-                query.links.append(Link(0, predicate, 1))
+            if self._is_verb(predicate) and (" " in predicate or not self._is_look(predicate)):
+                scene.things.append(Thing(""))  # "riding a horse"
+                scene.links.append(Link(0, predicate, 1))
             else:
                 thing.actions.append(predicate)  # "smiling woman"
-        query.things.append(thing)
+        scene.things.append(thing)
 
-    def _pieces(self, words: list[str]) -> Iterator[tuple[str, bool]]:
-        """Names, and single other words, each with whether it is a noun."""
-        text, pieces, start = " ".join(words), list[tuple[str, bool]](), 0
-        for noun in self._nouns.find(text):
-            pieces += [(word, False) for word in text[start : noun.start].split()]
-            pieces.append((text[noun.start : noun.end], True))
-            start = noun.end
-        pieces += [(word, False) for word in text[start:].split()]
-        for (piece, known), (following, before_noun) in zip(
-            pieces, [*pieces[1:], ("and", False)], strict=True
-        ):
-            if known:
-                yield piece, not (piece in self._attributes and before_noun)  # "orange cat"
-            else:
-                ends_phrase = not before_noun and self._joins(following)
-                yield piece, ends_phrase and not self._joins(piece) and piece not in self._attributes
+    def _joins(self, piece: Piece) -> bool:
+        is_small = piece.text in ("and", "or", "of", "with", *_NEGATIONS) or is_preposition(piece.text)
+        return not piece.noun and (is_small or self._is_verb(piece.text))
 
-    def _joins(self, word: str) -> bool:
-        return word == "and" or is_preposition(word) or self._is_verb(word)
+    def _is_look(self, word: str) -> bool:
+        return word in self._attributes or lexicon().entry("look", word) is not None
 
     def _is_verb(self, words: str) -> bool:
         verb = verb_of(words)
         return verb.endswith("ing") or verb == "has" or not self._verbs.isdisjoint(progressive_forms(verb))
+
+
+def _split(pieces: Sequence[Piece], at: Collection[str]) -> list[list[Piece]]:
+    return [list(clause) for is_gap, clause in groupby(pieces, lambda one: one.text in at) if not is_gap]
+
+
+def _trimmed(pieces: list[Piece]) -> list[Piece]:
+    """Without what "photos of" leaves at the start, and "with no" or "but not" at the end."""
+    kept = [place for place, one in enumerate(pieces) if one.text not in ("of", "with", "and", "but", "or")]
+    return pieces[kept[0] : kept[-1] + 1] if kept else []

@@ -1,0 +1,1 @@
+"""What a person changed in a record, and keeping it when the photo is described again."""

@@ -1,0 +1,79 @@
+"""The names that a query or a caption can hold, and the keys under which a caption's words are found."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from scenecaps.core.graph import plain_label
+from scenecaps.language.finder import Nouns
+from scenecaps.language.inflection import is_progressive, progressive, stem, words_of
+from scenecaps.language.lexicon import NOUN_KINDS, lexicon
+
+VERB = "~"  # starts the key of a word that is no known name
+
+
+@lru_cache(maxsize=1 << 16)
+def plain(text: str) -> str:
+    """Without case, accents and punctuation: "Double-Decker" is "double decker"."""
+    letters = unicodedata.normalize("NFKD", plain_label(text))
+    return " ".join(words_of("".join(letter for letter in letters if not unicodedata.combining(letter))))
+
+
+@lru_cache(maxsize=2)
+def all_names(labels: frozenset[str] = frozenset()) -> Nouns:
+    """The lexicon's names and these labels, each with its usual word."""
+    words = lexicon()
+    nouns = [entry for entry in words.entries if entry.kind in NOUN_KINDS]
+    names = {plain(name): entry.word for entry in nouns for name in entry.synonyms}
+    names |= {plain(entry.word): entry.word for entry in nouns} | {label: label for label in labels}
+    # People say "double decker" for the bus.
+    starts = {start: word for name, word in names.items() if (start := name.rpartition(" ")[0]).count(" ")}
+    starts = {start: word for start, word in starts.items() if not any(map(is_known, start.split()[-1:]))}
+    return Nouns(starts | names)
+
+
+def is_known(word: str) -> bool:
+    return bool(lexicon().noun(word)) or is_empty_word(word)
+
+
+def is_empty_word(word: str) -> bool:
+    return any(lexicon().entry(part, word) for part in ("function", "preposition"))
+
+
+@lru_cache(maxsize=1 << 16)
+def word_key(word: str) -> str:
+    """The same for "ride", "rides" and "riding", and for a noun and its plural."""
+    return VERB + (word if is_progressive(word) or is_empty_word(word) else progressive(stem(word)))
+
+
+def pieces_of(text: str, names: Nouns) -> Iterator[tuple[str, str | None]]:
+    """Each name of a plain text with its usual word, and each other word with None."""
+    start = 0
+    for noun in names.find(text):
+        yield from ((word, None) for word in text[start : noun.start].split())
+        yield text[noun.start : noun.end], noun.kind
+        start = noun.end
+    yield from ((word, None) for word in text[start:].split())
+
+
+def caption_keys(text: str) -> Iterator[str]:
+    """In the caption's order. A name is one key, so that a "hot dog" is no dog."""
+    for words, name in pieces_of(plain.__wrapped__(text), all_names()):
+        if name:
+            yield plain(name)
+            yield from _keys_within(words)
+        elif not lexicon().has_flag("function", words, "filler"):
+            yield word_key(words)
+
+
+@lru_cache(maxsize=1 << 14)
+def _keys_within(name: str) -> tuple[str, ...]:
+    """A "birthday cake" speaks of a birthday, and "rides" may be a verb."""
+    *first, last = name.split()
+    entries = ((word, lexicon().noun(word)) for word in first)
+    keys = [
+        entry.word if entry else word_key(word)
+        for word, entry in entries
+        if not entry or entry.kind == "place"
+    ]
+    return tuple(keys) if first else (word_key(last),)
