@@ -8,7 +8,7 @@ import shutil
 
 from validation_data import copy_coco, listed_ids, photo_of
 
-from scenecaps.formats.common.files import write_json
+from scenecaps.formats.common.writing import write_json
 
 # The last photo is not among the training images, so its triplets are unseen.
 THINGS = ("tennis racket", "tennis racket", "tennis racket", "umbrella")

@@ -1,15 +1,23 @@
+import hashlib
 import json
-import shutil
+import os
 import threading
 from contextlib import ExitStack
+from functools import cache
 
 import httpx
 import pytest
 import uvicorn
+from playwright.sync_api import expect, sync_playwright
 
 from scenecaps.example import EXAMPLE
-from scenecaps.library.search.library import Library
+from scenecaps.library.shelf import Library
+from scenecaps.pipeline import Describer
 from scenecaps.web.server import create_app, listen
+
+PATIENCE = float(os.environ.get("SCENECAPS_TEST_PATIENCE", 30)) * 1000
+expect.set_options(timeout=PATIENCE)
+CHROMIUM = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-gpu"]
 
 
 @pytest.fixture
@@ -38,10 +46,11 @@ def library(tmp_path):
     """A person riding a horse, an error record, and a cat on a bed."""
 
     def line(name, subject, predicate, object_):
-        shutil.copy(EXAMPLE, tmp_path / name)
+        (tmp_path / name).write_bytes(content := EXAMPLE.read_bytes() + name.encode())
         boxes = ([100, 20, 300, 200], [50, 150, 500, 380])
         record = {
-            "image": {"path": str(tmp_path / name), "width": 600, "height": 400},
+            "image": {"path": str(tmp_path / name), "width": 600, "height": 400}
+            | {"digest": hashlib.sha256(content).hexdigest()},
             "objects": [
                 {"label": one, "box": box} for one, box in zip((subject, object_), boxes, strict=True)
             ],
@@ -58,3 +67,56 @@ def library(tmp_path):
     ]
     (tmp_path / "library.jsonl").write_text("\n".join(lines) + "\n")
     return Library(tmp_path / "library.jsonl")
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    """SCENECAPS_TEST_BROWSER may name Firefox's program."""
+    with sync_playwright() as playwright:
+        if firefox := os.environ.get("SCENECAPS_TEST_BROWSER"):
+            offline = {"network.dns.disabled": True, "network.proxy.type": 0}
+            offline["browser.sessionhistory.max_total_viewers"] = (
+                0  # Playwright misses a page's return from that cache
+            )
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=program(firefox), firefox_user_prefs=offline
+            )
+        else:
+            yield playwright.chromium.launch(executable_path=program("chromium"), args=CHROMIUM)
+
+
+@pytest.fixture
+def visit(browser, serve, describer, describe_once, monkeypatch):
+    """Opens the page of a new server, whose models see each photo once in all the tests."""
+    errors = []
+    monkeypatch.setattr(Describer, "describe", lambda _, photo: describe_once(photo).model_copy(deep=True))
+    with ExitStack() as stack:
+
+        def open_page(device=None, **options):
+            page = stack.enter_context(
+                browser.new_context(ignore_https_errors=True, **device or {})
+            ).new_page()
+            page.set_default_timeout(PATIENCE)
+            page.on("pageerror", lambda error: errors.append(error))
+            page.on(
+                "console", lambda message: "Content Security" in message.text and errors.append(message.text)
+            )
+            page.goto(str(serve(**options).base_url))
+            return page
+
+        yield open_page
+    assert errors == []
+
+
+@pytest.fixture(scope="session")
+def describe_once(describer):
+    return cache(describer.describe)
+
+
+@pytest.fixture
+def page(visit):
+    """With the example open."""
+    page = visit()
+    page.get_by_role("button", name="Try the example").click()
+    expect(page.locator("#caption")).to_contain_text("cup")
+    return page

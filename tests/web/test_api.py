@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import signal
@@ -7,12 +8,14 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import httpx
 import pytest
 
 from scenecaps import read_records
 from scenecaps.example import EXAMPLE
+from scenecaps.formats.common.writing import locked
 from scenecaps.pipeline import Describer
 from scenecaps.web import guard
 
@@ -95,14 +98,6 @@ def test_other_sites_are_refused(serve):
         assert client.get("/api/health", headers=headers).status_code == status, headers
 
 
-def test_a_token_opens_the_api_by_header_and_the_page_by_link(serve):
-    client = serve(token=TOKEN, local=False)
-    assert {client.get(path).status_code for path in ("/", "/api/health", "/?token=wrong")} == {401}
-    assert client.get("/api/health", headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
-    page = client.get(f"/?token={TOKEN}", follow_redirects=True)
-    assert (page.status_code, page.url.query) == (200, b"")
-
-
 def test_past_the_queue_comes_a_503_while_health_and_captions_still_answer(serve, monkeypatch):
     started, release, describe = threading.Event(), threading.Event(), Describer.describe
 
@@ -124,32 +119,54 @@ def test_past_the_queue_comes_a_503_while_health_and_captions_still_answer(serve
     assert [answer.status_code for answer in (first.result(), *others)] == [200] * 3
 
 
+def entry(client, number):
+    return client.get(f"/page/library/{client.get('/page/library').json()['hits'][number]['key']}").json()
+
+
+def saving(client, opened, **changes):
+    record, headers = opened["record"] | changes, {"If-Match": opened["version"]}
+    return client.put(f"/page/library/{opened['key']}", json=record, headers=headers).status_code
+
+
 def test_saving_changes_one_line_and_cannot_choose_the_photo(serve, library):
-    client, before = serve(library=library), library.path.read_text().splitlines()
-    opened = client.get("/page/library/1")
-    edited = opened.json() | {"image": {"path": "other.jpg"}, "setting": ["night"]}
+    library.path.write_bytes(before := b"\xef\xbb\xbf" + library.path.read_bytes().replace(b"\n", b"\r\n"))
+    client = serve(library=library)
+    opened = entry(client, 1)
     saves = [
-        client.put("/page/library/1", json=edited, headers={"If-Match": opened.headers["ETag"]}) for _ in "12"
+        saving(client, opened, image={"path": "other.jpg"}, setting=[word])
+        for word in ("night", "night", "day")
     ]
-    assert [answer.status_code for answer in saves] == [200, 409]
-    assert library.path.read_text().splitlines()[:2] == before[:2]
+    assert saves == [200, 200, 412]
+    after = library.path.read_bytes()
+    assert after.split(b"\r\n")[:2] == before.split(b"\r\n")[:2] and after.endswith(b"}\r\n")
     *_, saved = read_records(library.path)
     assert (saved.image.path, saved.setting[0].label, saved.album) == (
-        opened.json()["image"]["path"],
+        opened["record"]["image"]["path"],
         "night",
         "mine",
     )
-    assert [hit["number"] for hit in client.get("/page/library?q=night").json()["hits"]] == [1]
-    assert client.get("/page/library/1/photo").content == PHOTO[1]
-    assert {client.get(f"/page/library/{number}/photo").status_code for number in (-1, 2)} == {404}
+    assert [hit["key"] for hit in client.get("/page/library?q=night").json()["hits"]] == [opened["key"]]
+    assert client.get(f"/page/library/{opened['key']}/photo").content.startswith(PHOTO[1])
+    assert {
+        client.get(f"/page/library/{key}/photo").status_code for key in ("-1", "2", "1-2", "f" * 40 + "-1")
+    } == {404}
 
 
-def test_a_save_that_would_undo_another_programs_change_is_refused(serve, library):
+def test_a_save_waits_its_turn_and_undoes_no_other_programs_change(serve, library):
     client = serve(library=library)
-    opened = client.get("/page/library/0")
+    opened = entry(client, 0)
+    with locked(library.path):
+        assert saving(client, opened, setting=["night"]) == 409
     library.path.write_text(changed := library.path.read_text().replace("horse", "pony"))
-    answer = client.put("/page/library/0", json=opened.json(), headers={"If-Match": opened.headers["ETag"]})
-    assert (answer.status_code, library.path.read_text()) == (409, changed)
+    assert (saving(client, opened), library.path.read_text()) == (412, changed)
+
+
+def test_a_zip_that_unpacks_past_the_limit_is_refused(serve):
+    file = io.BytesIO()
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("a.jsonl", bytes(guard.MAX_UPLOAD + 1))
+    answer = serve().post("/page/unpack", files={"file": ("a.zip", file.getvalue())})
+    assert (answer.status_code, "a.zip: too large when unpacked" in answer.text) == (422, True)
 
 
 def test_the_command_refuses_an_open_address_without_a_token_and_a_port_in_use(run):

@@ -1,79 +1,26 @@
-"""The page, in Chromium."""
+"""The editor, in a browser."""
 
-import io
 import json
+import os
 import re
-from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
+import pillow_heif
 import pytest
+from pages import downloaded, drop, node, type_into
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import scenecaps
 from scenecaps import read_records
 from scenecaps.example import EXAMPLE
-from scenecaps.pipeline import Describer
 
-expect.set_options(timeout=30_000)
-OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+ONLY_CHROMIUM = pytest.mark.skipif(
+    bool(os.environ.get("SCENECAPS_TEST_BROWSER")),
+    reason="Playwright gives Firefox no swipe or real double click",
+)
 LIT = re.compile(r"\blit\b")
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        flags = [OFFLINE, "--no-proxy-server", "--disable-gpu"]
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)
-
-
-@pytest.fixture
-def visit(browser, serve):
-    errors = []
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-
-        def open_page(**options):
-            page = context.new_page()
-            page.on("pageerror", lambda error: errors.append(error))
-            page.on(
-                "console", lambda message: "Content Security" in message.text and errors.append(message.text)
-            )
-            page.goto(str(serve(**options).base_url))
-            return page
-
-        yield open_page
-    assert errors == []
-
-
-@pytest.fixture(scope="module")
-def describe_once(describer):
-    return cache(describer.describe)
-
-
-@pytest.fixture
-def page(visit, describer, describe_once, monkeypatch):
-    """With the example open, whose record is computed for the first test alone."""
-    monkeypatch.setattr(Describer, "describe", lambda _, photo: describe_once(photo).model_copy(deep=True))
-    page = visit()
-    page.get_by_role("button", name="Try the example").click()
-    expect(page.locator("#caption")).to_contain_text("cup")
-    return page
-
-
-def node(page, label):
-    return page.locator(".node").filter(has_text=re.compile(f"^{label}"))
-
-
-def type_into(field, text):
-    field.fill(text)
-    field.press("Enter")
-
-
-def downloaded(page, button):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).click()
-    return io.BytesIO(Path(download.value.path()).read_bytes())
 
 
 def test_a_word_a_node_and_a_box_light_up_together(page):
@@ -140,13 +87,17 @@ def test_a_correction_is_downloaded_and_fine_tunes_a_model(page, run):
     page.get_by_role("button", name="Edit caption").click()
     type_into(page.get_by_label("Your caption"), "My espresso.")
     page.get_by_role("button", name="Copy").click()
-    assert page.evaluate("navigator.clipboard.readText()") == "My espresso."
+    page.get_by_label("Add setting").press("Control+v")
+    expect(page.get_by_label("Add setting")).to_have_value("My espresso.")
+    page.keyboard.press("Escape")
     assert Image.open(downloaded(page, "Download drawing")).format == "PNG"
     expect(page.locator("#state")).to_contain_text("Unsaved")
     ZipFile(downloaded(page, "Download record and photo")).extractall("corrected")
     expect(page.locator("#state")).not_to_contain_text("Unsaved")
 
-    (graph,) = read_records("corrected/coffee.jpg.jsonl")
+    (graph,) = read_records(
+        next(Path("corrected").glob("coffee-*.jsonl")).rename("corrected/coffee.jpg.jsonl")
+    )
     assert (graph.references, graph.setting[-1].label) == (["My espresso."], "cafe")
     assert "shiny" in [tag.label for item in graph.objects for tag in item.attributes]
     Path("recipe.toml").write_text(
@@ -183,9 +134,10 @@ def test_a_bad_file_is_named_and_markup_stays_text(page):
 
 @pytest.mark.parametrize("name", ["turned.jpg", "turned.heic"])
 def test_a_rotated_photo_lines_up_with_its_boxes_at_phone_width(visit, describer, tmp_path, name):
-    upright, exif = describer.describe(EXAMPLE), Image.Exif()
+    upright, exif = describer.describe(EXAMPLE.read_bytes()), Image.Exif()
     exif[0x0112] = 6
-    Image.open(EXAMPLE).transpose(Image.Transpose.ROTATE_90).save(
+    turned = Image.open(EXAMPLE).transpose(Image.Transpose.ROTATE_90)
+    (pillow_heif.from_pillow(turned) if name.endswith("heic") else turned).save(
         tmp_path / name, exif=exif.tobytes(), quality=95
     )
     page = visit()
@@ -201,25 +153,6 @@ def test_a_rotated_photo_lines_up_with_its_boxes_at_phone_width(visit, describer
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def test_a_library_is_searched_corrected_and_saved(visit, library):
-    page = visit(library=library)
-    cards = page.locator("#grid button")
-    expect(cards).to_have_count(2)
-    type_into(page.get_by_role("searchbox"), "giraffe")
-    expect(page.locator("#found")).to_contain_text("No photo matches")
-    type_into(page.get_by_role("searchbox"), "man on a pony")
-    expect(cards).to_contain_text(["person riding horse"])
-    cards.click()
-    page.locator(".edge").click()
-    type_into(page.get_by_label("Predicate", exact=True), "feeding")
-    page.get_by_role("button", name="Save").click()
-    expect(page.locator("#state")).to_have_text("")
-    saved = json.loads(library.path.read_text().splitlines()[0])
-    assert saved["relations"][0]["predicate"] == "feeding"
-    assert "feeding" in saved["caption"]["text"]
-    assert saved["caption"]["text"] == page.locator("#caption").inner_text()
-
-
 def test_the_api_docs_need_no_other_site(visit):
     page = visit()
     page.get_by_role("link", name="API").click()
@@ -233,3 +166,160 @@ def test_the_full_description_is_a_click_away(page):
     expect(caption).to_contain_text(re.compile(r" is .*spoon|spoon.* is "))
     page.get_by_label("Full description").uncheck()
     expect(caption).to_have_text(brief)
+
+
+def record_in(page):
+    archive = ZipFile(downloaded(page, "Download record and photo"))
+    return json.loads(archive.read(archive.namelist()[0]))
+
+
+def test_the_slider_keeps_an_unsure_object_that_carries_an_edit(page):
+    node(page, "spoon").click()
+    type_into(page.get_by_label("Add attribute"), "shiny")
+    page.get_by_label("New relation's object").select_option(label="cup")
+    type_into(page.get_by_label("New predicate"), "stirring")
+    page.get_by_role("slider").fill("1")
+    record = record_in(page)
+    labels = {item["label"]: [tag["label"] for tag in item["attributes"]] for item in record["objects"]}
+    assert (labels, [edge["predicate"] for edge in record["relations"]]) == (
+        {"cup": [], "spoon": ["shiny"]},
+        ["stirring"],
+    )
+
+
+def test_what_is_being_typed_outlives_a_redraw_a_reload_and_the_api_link(page):
+    page.on("dialog", lambda dialog: dialog.accept())
+    node(page, "spoon").click()
+    page.get_by_label("New predicate").fill("stirr")
+    page.get_by_label("New relation's object").select_option(label="dining table")
+    type_into(page.get_by_label("Add attribute"), "shiny")
+    page.get_by_role("button", name="Edit caption").click()
+    page.get_by_label("Your caption").fill("Half a sen")
+    page.reload()
+    page.get_by_role("link", name="API").click()
+    expect(page.get_by_role("heading", name="POST /api/describe")).to_be_visible()
+    page.evaluate("history.back()")
+    expect(page.get_by_label("Your caption")).to_have_value("Half a sen")
+    expect(page.get_by_label("New predicate")).to_have_value("stirr")
+    expect(page.get_by_label("New relation's object").locator(":checked")).to_have_text("dining table")
+    expect(node(page, "spoon")).to_contain_text("shiny")
+    expect(page.locator("#photo img")).to_have_js_property("naturalWidth", 600)
+    page.get_by_role("button", name="Done").click()
+    expect(page.locator("#caption")).to_have_text("Half a sen")
+
+
+@ONLY_CHROMIUM
+def test_a_double_click_acts_once(page):
+    node(page, "spoon").click()
+    page.get_by_label("New predicate").fill("stirring")
+    page.get_by_role("button", name="Add", exact=True).dblclick()
+    expect(page.locator(".edge", has_text="stirring")).to_have_count(1)
+    for word in ("one", "two"):
+        type_into(page.get_by_label("Add attribute"), word)
+    page.get_by_role("button", name="Remove one").dblclick()
+    expect(node(page, "spoon")).to_contain_text("two")
+    expect(page.locator(".edge", has_text="stirring")).to_have_count(1)
+
+
+def test_escape_cancels_and_a_suggestion_is_not_taken_before_enter(page):
+    node(page, "cup").click()
+    label = page.get_by_label("Label", exact=True)
+    label.fill("ca")
+    label.press("ArrowDown")
+    label.dispatch_event("change")  # what some browsers send as the arrow keys pass a suggestion
+    expect(node(page, "cup")).to_be_visible()
+    label.dispatch_event("keydown", {"key": "Escape"})
+    expect(label).to_have_value("cup")
+    page.get_by_role("button", name="Edit caption").click()
+    page.get_by_label("Your caption").fill("No.")
+    page.keyboard.press("Escape")
+    expect(page.locator("#caption")).to_contain_text("cup")
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_duplicates_and_bad_boxes_are_refused_until_a_good_edit(page):
+    node(page, "spoon").click()
+    for label in ("Add attribute", "Add setting", "New predicate"):
+        type_into(page.get_by_label(label), "red hot")
+        expect(page.get_by_role("alert")).to_have_count(0)
+        type_into(page.get_by_label(label), "Red  hot")
+        expect(page.get_by_role("alert")).to_contain_text("is there already")
+    right = page.get_by_label("Right", exact=True)
+    before = right.input_value()
+    for value, cause in (("601000", "inside the photo"), ("0", "width and height")):
+        right.press("Control+a")
+        right.press_sequentially(value)
+        right.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text(cause)
+        expect(right).to_have_value(before)
+    assert json.dumps(record_in(page)["relations"]).lower().count("hot") == 1
+
+
+def test_the_graph_is_a_few_tabs_away(page):
+    expect(page.locator("#name")).to_have_text("coffee.jpg")
+    for _ in range(5):
+        page.keyboard.press("Tab")
+    expect(page.locator("#graph :focus")).to_have_count(1)
+
+
+@ONLY_CHROMIUM
+def test_a_finger_draws_a_box_only_when_asked(visit):
+    page = visit({"has_touch": True, "is_mobile": True, "viewport": {"width": 360, "height": 740}})
+    page.get_by_role("button", name="Try the example").tap()
+    expect(page.locator(".node")).to_have_count(3)
+    frame, touch = page.locator("#photo").bounding_box(), page.context.new_cdp_session(page)
+
+    def swipe():
+        for kind, step in (
+            ("touchStart", 0),
+            *(("touchMove", step) for step in range(1, 6)),
+            ("touchEnd", 0),
+        ):
+            points = [{"x": frame["x"] + 20 + 30 * step, "y": frame["y"] + 20 + 8 * step}] * (
+                kind != "touchEnd"
+            )
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    swipe()
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+    page.get_by_role("button", name="Draw a box").tap()
+    frame = page.locator("#photo").bounding_box()
+    swipe()
+    expect(page.locator(".node")).to_have_count(4)
+
+
+def test_each_refused_file_keeps_its_message_until_it_is_good(page):
+    files = [("empty.jpg", b""), ("scan.jpg", b"%PDF-1.7"), ("bad.zip", b"PK\3\4")]
+    drop(page, *files)
+    causes = ["bad.zip: a ZIP file that cannot be read", "empty.jpg: an empty file", "scan.jpg: a PDF"]
+    expect(page.get_by_role("alert")).to_contain_text(causes)
+    drop(page, ("empty.jpg", EXAMPLE.read_bytes()))
+    expect(page.get_by_role("alert")).to_have_count(2)
+
+
+def test_the_message_of_a_lost_server_goes_when_it_is_back(page):
+    page.route("**/api/caption*", lambda route: route.abort())
+    node(page, "cup").click()
+    type_into(page.get_by_label("Label", exact=True), "vase")
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    page.unroute("**/api/caption*")
+    expect(page.locator("#caption")).to_contain_text("vase")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_all_is_downloaded_under_names_of_its_own_and_reopened(page, visit):
+    node(page, "cup").click()
+    type_into(page.get_by_label("Label", exact=True), "vase")
+    drop(page, ("coffee.jpg", EXAMPLE.read_bytes() + b"another"))
+    expect(node(page, "cup")).to_be_visible()
+    archive = downloaded(page, "Download all")
+    names = ZipFile(archive).namelist()
+    assert len(set(names)) == 4
+    later = visit()
+    expect(later.locator("#welcome")).to_be_visible()
+    drop(later, ("all.zip", archive.getvalue()))
+    expect(node(later, "vase")).to_be_visible()
+    expect(later.locator("#strip img")).to_have_count(2)
+    drop(later, ("records.jsonl", ZipFile(archive).read(names[1])))
+    expect(node(later, "cup")).to_be_visible()
+    expect(later.locator("#no-photo")).to_be_visible()

@@ -3,7 +3,7 @@
 import asyncio
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated, Any, TypeVar
@@ -21,7 +21,9 @@ from scenecaps.pipeline import Describer
 from scenecaps.web.guard import MAX_RECORD
 
 Result = TypeVar("Result")
-PhotoField = Annotated[UploadFile, File(description="A JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF file.")]
+PhotoField = Annotated[
+    UploadFile, File(description="A JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or camera raw file.")
+]
 RecordField = Annotated[UploadFile | str, File(description="A record, as a file or as text.")]
 _DETAIL = "One sentence, or as many as say the whole graph."
 _MIN_SCORE = "Leave out what is less sure than this."
@@ -82,7 +84,10 @@ def routes(describer: Describer, lanes: Lanes) -> APIRouter:
         least: Annotated[float | None, Form(alias="min_score", ge=0, le=1, description=_MIN_SCORE)] = None,
     ) -> Response:
         """Photo to scene graph and caption. `image.path` is the upload's name."""
-        chosen: dict[str, Any] = {"detail": field or detail, "words": words.splitlines() or None}
+        chosen: dict[str, Any] = {
+            "detail": field or detail,
+            "words": words.removeprefix("\ufeff").splitlines() or None,
+        }
         chosen["min_score"] = min_score if least is None else least
         given = {name: value for name, value in chosen.items() if value is not None}
 
@@ -137,19 +142,25 @@ def read_record(source: UploadFile | str | bytes) -> SceneGraph:
     data = data if isinstance(data, bytes) else data.file.read(MAX_RECORD + 1)
     if len(data) > MAX_RECORD:
         raise ScenecapsError(f"the record is too large; the limit is {MAX_RECORD // 10**6} MB")
-    try:
-        values = [value for _, value in json_values(io.StringIO(data.decode(json.detect_encoding(data))))]
-    except UnicodeError as error:
-        raise ScenecapsError("the record is not UTF-8 text") from error
-    if problem := next((value for value in values if isinstance(value, ScenecapsError)), None):
-        raise ScenecapsError(f"the record: {problem}")
+    values = list(read_values(data))
     if len(values) != 1:
         raise ScenecapsError(f"a request takes one record, not {len(values)}")
     return SceneGraph.from_record(values[0])
 
 
-def answer(graph: SceneGraph, headers: dict[str, str] | None = None) -> Response:
-    return Response(graph.to_json(), media_type="application/json", headers=headers)
+def read_values(data: bytes) -> Iterator[Any]:
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeError as error:
+        raise ScenecapsError("the record is not UTF-8 text") from error
+    for _, value in json_values(io.StringIO(text)):
+        if isinstance(value, ScenecapsError):
+            raise ScenecapsError(f"the record: {value}")
+        yield value
+
+
+def answer(graph: SceneGraph) -> Response:
+    return Response(graph.to_json(), media_type="application/json")
 
 
 def _blind(work: Callable[[SceneGraph], SceneGraph], graph: SceneGraph) -> SceneGraph:

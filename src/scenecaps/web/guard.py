@@ -1,6 +1,5 @@
 """What a request must pass before its body is read."""
 
-import hmac
 import ipaddress
 import re
 from collections import Counter
@@ -8,11 +7,11 @@ from collections import Counter
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-TOKEN = re.compile(r"[\w.-]+", re.ASCII)
-COOKIE = "scenecaps-token"
+from scenecaps.web.access import unauthorised
+
 MAX_UPLOAD, MAX_RECORD = 100_000_000, 1_000_000  # bytes
 MAX_WAITING = 16  # requests with a photo, and as many without, from their first byte to their answer
 HEADERS = {
@@ -40,7 +39,7 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = Request(scope)
-        is_record = scope["path"] == "/api/caption" or request.method == "PUT"
+        is_record = scope["path"] in ("/api/caption", "/page/library/lookup") or request.method == "PUT"
         limit = 0 if request.method in ("GET", "HEAD") else MAX_RECORD if is_record else MAX_UPLOAD
         received = 0
 
@@ -57,7 +56,8 @@ class Guard:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        if early := self._stranger(request) or self._unauthorised(request) or self._too_much(request, limit):
+        early = self._stranger(request) or (unauthorised(request, self._token) if self._token else None)
+        if early := early or self._too_much(request, limit):
             return await early(scope, receive, marked)
         self._waiting[limit] += 1
         try:
@@ -68,27 +68,12 @@ class Guard:
     def _stranger(self, request: Request) -> Response | None:
         """Another site can make a browser call this machine, even under that site's own name."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if self._local and not is_loopback(re.sub(r":\d+$", "", host)):
+        if self._local and not self._token and not is_loopback(re.sub(r":\d+$", "", host)):
             return _refusal(403, "the Host header does not name this machine; use localhost or 127.0.0.1")
-        if origin is not None and origin not in (f"http://{host}", f"https://{host}"):
+        is_own = request.headers.get("sec-fetch-site") == "same-origin"  # a proxy may have changed the Host
+        if origin is not None and not is_own and origin not in (f"http://{host}", f"https://{host}"):
             return _refusal(403, "the Origin header names another site")
         return None
-
-    def _unauthorised(self, request: Request) -> Response | None:
-        if not self._token:
-            return None
-        if request.scope["path"] == "/" and self._is_token(request.query_params.get("token")):
-            entry = RedirectResponse("./", 303)
-            entry.set_cookie(COOKIE, self._token, httponly=True, samesite="lax")
-            return entry
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if self._is_token(bearer if scheme.lower() == "bearer" else request.cookies.get(COOKIE)):
-            return None
-        advice = "this server needs its token: send Authorization: Bearer TOKEN, or open /?token=TOKEN"
-        return _refusal(401, advice, {"WWW-Authenticate": "Bearer"})
-
-    def _is_token(self, text: str | None) -> bool:
-        return hmac.compare_digest((text or "").encode(errors="replace"), (self._token or "").encode())
 
     def _too_much(self, request: Request, limit: int) -> Response | None:
         if limit and int(request.headers.get("content-length", 0)) > limit:

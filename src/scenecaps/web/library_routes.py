@@ -1,5 +1,8 @@
-"""The page's routes for `--library`. A request names a record by its number, and never a file."""
+"""The page's routes for `--library`. A request names a record by its key, and never a file."""
 
+import hashlib
+import os
+from bisect import bisect_left, bisect_right
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,66 +10,131 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
-from scenecaps.core.errors import ScenecapsError
-from scenecaps.library.search.index import Hit
-from scenecaps.library.search.library import Library
-from scenecaps.perception.photos import SUFFIXES, find_photo
-from scenecaps.web.api import answer, read_record
-from scenecaps.web.page_routes import upright_jpeg
+from scenecaps.core.graph import SceneGraph, json_line
+from scenecaps.library import changes
+from scenecaps.library.edits.original import is_plainly_typed
+from scenecaps.library.shelf import Hit, Library, key_of, version_of
+from scenecaps.perception.suffixes import PHOTOS
+from scenecaps.pipeline import Describer
+from scenecaps.web.api import Lanes, PhotoField, read_record, reading
+from scenecaps.web.page_routes import PREVIEW_SIDE, upright_jpeg
 
 PAGE, MAX_HITS = 60, 6000
 THUMBNAIL_SIDE = 400
 
 
-def routes(library: Library, photos: Path | None) -> APIRouter:
+def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
     router = APIRouter(prefix="/library")
 
-    def checked(number: int) -> int:
-        if not 0 <= number < len(library):
-            raise HTTPException(404, f"the library has no photo {number}")
-        return number
+    def found(key: str) -> Hit:
+        with library.reading() as shelf:
+            return shelf.find(key)
 
-    def file_of(number: int) -> Path:
-        image = library[checked(number)].image
-        path = find_photo((image and image.path) or "", photos)
-        if path.suffix.lower() not in SUFFIXES or not path.is_file():
-            raise HTTPException(404, f"{path}: no such photo; --photos says where relative paths start")
+    def file_of(key: str) -> Path:
+        path = found(key).photo
+        if not path or path.suffix.lower() not in PHOTOS:
+            raise HTTPException(404, "the photo is gone; --photos says where relative paths start")
         return path
 
+    def opened(graph: SceneGraph, **more: str | None) -> Response:
+        entry = {"key": key_of(graph), "version": version_of(graph), "gone": not library.photo_of(graph)}
+        entry["isTyped"] = is_plainly_typed(graph)
+        return _json(entry | {"record": graph.model_dump(exclude_none=True)} | more)
+
     @router.get("")
-    def search(q: str = "", start: Annotated[int, Query(ge=0)] = 0) -> dict[str, Any]:
-        if q.strip():
-            hits = library.search(q, min(start + PAGE + 1, MAX_HITS))[start:]
-        else:
-            hits = [Hit(number, 1.0, "") for number in range(start, min(start + PAGE + 1, len(library)))]
-        return {"hits": [_card(library, hit) for hit in hits[:PAGE]], "more": len(hits) > PAGE}
+    def search(
+        q: str = "",
+        review: bool = False,
+        start: Annotated[int, Query(ge=0, le=10**9)] = 0,
+        count: Annotated[int, Query(ge=1, le=MAX_HITS)] = PAGE,
+    ) -> Response:
+        with library.reading() as shelf:
+            if q.strip():
+                hits = shelf.search(q, count + 1, start)
+            else:
+                numbers = shelf.flagged if review else range(len(shelf))
+                hits = [shelf[number] for number in numbers[start : start + count + 1]]
+        return _json({"hits": list(map(_card, hits[:count])), "more": len(hits) > count})
 
-    @router.get("/{number}")
-    def record(number: int) -> Response:
-        return answer(library[checked(number)], {"ETag": library.version(number)})
+    @router.get("/state")
+    def state() -> Response:
+        """The page asks for it often, and loads the rest again when `stamp` has changed."""
+        with library.reading() as shelf:
+            counts = {"photos": len(shelf), "flagged": len(shelf.flagged), "problems": library.problems[:3]}
+        name = {
+            "name": library.path.name,
+            "id": hashlib.sha256(os.fsencode(library.path.resolve())).hexdigest()[:12],
+        }
+        return _json(name | counts | {"stamp": library.stamp, "added": changes.added_photos(library).name})
 
-    @router.put("/{number}")
-    async def save(number: int, request: Request, if_match: Annotated[str, Header()]) -> Response:
-        graph = read_record(await request.body())
-        try:
-            await run_in_threadpool(library.save, checked(number), graph, if_match)
-        except ScenecapsError as error:
-            raise HTTPException(409, str(error)) from error
-        return record(number)
+    @router.get("/records")
+    def records() -> Response:
+        return FileResponse(library.path, filename=library.path.name.encode(errors="replace").decode())
 
-    @router.get("/{number}/photo")
-    def photo(number: int) -> Response:
-        return FileResponse(file_of(number))
+    @router.post("")
+    async def add(photo: PhotoField) -> Response:
+        def with_bytes(data: bytes) -> SceneGraph:
+            known = changes.known(library, data)
+            graph = known.graph if known else describer.describe(data)
+            return graph if known and known.photo else changes.add(library, data, photo.filename or "", graph)
 
-    @router.get("/{number}/thumbnail")
-    def thumbnail(number: int) -> Response:
-        return upright_jpeg(file_of(number), THUMBNAIL_SIDE)
+        return opened(await lanes.with_photo(lambda: reading(photo, with_bytes)))
+
+    @router.post("/lookup")
+    async def look_up(request: Request) -> Response:
+        """The library's own record of the photo that a downloaded record is of."""
+        return opened((await run_in_threadpool(found, key_of(read_record(await request.body())))).graph)
+
+    @router.get("/{key}")
+    def record(key: str) -> Response:
+        return opened(found(key).graph)
+
+    @router.put("/{key}")
+    async def save(key: str, request: Request, if_match: Annotated[str, Header()]) -> Response:
+        edited = read_record(await request.body())
+        graph = await run_in_threadpool(changes.save, library, key, edited, if_match)
+        return opened(graph, problem=await run_in_threadpool(changes.follow, graph, library.photo_of(graph)))
+
+    @router.get("/{key}/queue")
+    def queue(key: str) -> dict[str, Any]:
+        """The flagged records before and after this one, which need not be flagged itself."""
+        with library.reading() as shelf:
+            flagged, number = shelf.flagged, shelf.find(key).number
+            before, after = bisect_left(flagged, number), bisect_right(flagged, number)
+            others = [*flagged[after:], *flagged[:before]]
+            ends = [key_of(shelf[others[end]].graph) if others else None for end in (0, -1)]
+        return {
+            "next": ends[0],
+            "previous": ends[1],
+            "place": after * (after > before),
+            "total": len(flagged),
+        }
+
+    @router.get("/{key}/photo")
+    def photo(key: str) -> Response:
+        return FileResponse(file_of(key))
+
+    @router.get("/{key}/preview")
+    def preview(key: str) -> Response:
+        return upright_jpeg(file_of(key), PREVIEW_SIDE)
+
+    @router.get("/{key}/thumbnail")
+    def thumbnail(key: str) -> Response:
+        return upright_jpeg(file_of(key), THUMBNAIL_SIDE)
 
     return router
 
 
-def _card(library: Library, hit: Hit) -> dict[str, Any]:
-    graph = library[hit.graph]
-    texts = {"path": graph.image and graph.image.path, "caption": graph.caption and graph.caption.text}
-    shown = {key: (text or "").encode(errors="replace").decode() for key, text in texts.items()}
-    return {"number": hit.graph, "match": hit.match, **shown}
+def _json(content: dict[str, Any]) -> Response:
+    """A file's name need not be UTF-8."""
+    return Response(json_line(content), media_type="application/json")
+
+
+def _card(hit: Hit) -> dict[str, Any]:
+    graph = hit.graph
+    texts = {
+        "path": graph.image and (graph.image.path or graph.image.id),
+        "caption": graph.caption and graph.caption.text,
+    }
+    grounds = {name: getattr(hit, name) for name in ("match", "whole", "by", "lacks")}
+    return {"key": key_of(graph), "gone": not hit.photo, "review": graph.review, **texts, **grounds}

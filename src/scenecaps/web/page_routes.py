@@ -1,32 +1,31 @@
 """What only the page needs. These routes may change with any release."""
 
 import io
-import re
+from base64 import b64encode
 from typing import Any
-from zipfile import ZipFile
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Response, UploadFile
 from fastapi.responses import FileResponse
 
-from scenecaps.core.graph import ImageInfo
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import json_line
 from scenecaps.drawing.picture import draw
 from scenecaps.example import EXAMPLE
-from scenecaps.library.search.library import Library
 from scenecaps.perception.photos import PhotoSource, open_photo
 from scenecaps.pipeline import Describer
+from scenecaps.web import bundles
 from scenecaps.web.api import Lanes, PhotoField, RecordField, read_record, reading
 from scenecaps.web.guard import MAX_UPLOAD
 
 PREVIEW_SIDE = 1600
 
 
-def routes(describer: Describer, lanes: Lanes, library: Library | None) -> APIRouter:
+def routes(describer: Describer, lanes: Lanes, *, has_library: bool) -> APIRouter:
     router = APIRouter()
 
     @router.get("/start")
     async def start() -> dict[str, Any]:
-        shelf = None if library is None else {"name": library.path.name, "photos": len(library)}
-        return {"vocabulary": describer.vocabulary, "library": shelf, "maxUpload": MAX_UPLOAD}
+        return {"vocabulary": describer.vocabulary, "hasLibrary": has_library, "maxUpload": MAX_UPLOAD}
 
     @router.get("/example")
     async def example() -> Response:
@@ -47,21 +46,32 @@ def routes(describer: Describer, lanes: Lanes, library: Library | None) -> APIRo
         return await lanes.with_photo(work)
 
     @router.post("/bundle")
-    async def bundle(record: RecordField, photo: PhotoField) -> Response:
-        """The record and its photo, laid out as `train` reads them."""
+    async def bundle(record: list[UploadFile], photo: list[UploadFile]) -> Response:
+        """An empty file stands for the photo of a record that has none."""
 
-        def work() -> Response:
-            graph, file = read_record(record), io.BytesIO()
-            name = (
-                re.sub(r"[^\w. -]", "_", re.split(r"[/\\]", photo.filename or "")[-1]).strip(". ") or "photo"
-            )
-            graph.image = (graph.image or ImageInfo()).model_copy(update={"path": name})
-            with ZipFile(file, "w") as archive:
-                archive.writestr(f"{name}.jsonl", f"{graph.to_json()}\n")
-                archive.writestr(name, photo.file.read())
-            return Response(file.getvalue(), media_type="application/zip")
+        def work() -> bytes:
+            photos = ((one.filename or "", one.file.read()) if one.size else None for one in photo)
+            return bundles.packed(zip(map(read_record, record), photos, strict=False))
 
-        return await lanes.with_photo(work)
+        return Response(await lanes.with_photo(work), media_type="application/zip")
+
+    @router.post("/unpack")
+    async def unpack(file: UploadFile) -> Response:
+        def work() -> str:
+            try:
+                found = bundles.unpacked(file.file.read())
+            except ScenecapsError as error:
+                raise ScenecapsError(f"{file.filename}: {error}") from error
+            items = [
+                {
+                    "record": graph.model_dump(exclude_none=True),
+                    "photo": photo and b64encode(photo[1]).decode(),
+                }
+                for graph, photo in found
+            ]
+            return json_line({"items": items})
+
+        return Response(await lanes.with_photo(work), media_type="application/json")
 
     return router
 

@@ -1,19 +1,22 @@
 """Listening, and putting the routes together."""
 
 import logging
+import mimetypes
 import socket
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 import scenecaps
-from scenecaps.core.errors import ModelError, ScenecapsError, explain
-from scenecaps.library.search.library import Library
+from scenecaps.core.errors import Busy, ModelError, ScenecapsError, explain
+from scenecaps.library.changes import Conflict
+from scenecaps.library.shelf import Absent, Library
 from scenecaps.web.guard import Guard, is_loopback
 
 if TYPE_CHECKING:
@@ -22,6 +25,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 STATIC = Path(__file__).parent / "static"
+# Windows takes these from its registry, where programs often leave text/plain, and browsers then refuse them.
+_TYPES = {"text/javascript": ".js", "text/css": ".css", "text/html": ".html", "image/svg+xml": ".svg"}
+_STATUSES: dict[type, int] = {ModelError: 500, Absent: 404, Busy: 409, Conflict: 412}
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -41,15 +47,15 @@ def run(
     describer: "Describer",
     token: str | None,
     library: Library | None,
-    photos: Path | None,
 ) -> None:
     host, port = listener.getsockname()[:2]
     describer.warm_up()
     # A new word loads the text model, which would hold up the first edit.
     describer.caption(scenecaps.SceneGraph.from_record({"objects": ["a first new word"]}))
     if library is not None:
-        library.warm_up()
-    app = create_app(describer, token=token, local=is_loopback(host), library=library, photos=photos)
+        with library.reading() as shelf:
+            shelf.search("a first query", 1)
+    app = create_app(describer, token=token, local=is_loopback(host), library=library)
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     logger.info("Open %s%s; Ctrl-C stops it", address, "?token=YOUR-TOKEN" if token else "")
     uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
@@ -61,7 +67,6 @@ def create_app(
     token: str | None = None,
     local: bool = True,
     library: Library | None = None,
-    photos: Path | None = None,
 ) -> FastAPI:
     from scenecaps.web import api, library_routes, page_routes  # they import torch
 
@@ -70,11 +75,22 @@ def create_app(
     app.add_middleware(Guard, token=token, local=local)
     for kind in (ScenecapsError, RequestValidationError):
         app.add_exception_handler(kind, _refusal)
-    lanes = api.Lanes()
-    app.include_router(api.routes(describer, lanes), prefix="/api")
-    app.include_router(page_routes.routes(describer, lanes, library), prefix="/page", include_in_schema=False)
+    lanes, bearer = (
+        api.Lanes(),
+        [Depends(HTTPBearer(auto_error=False))] if token else [],
+    )  # the guard checks it
+    for kind_name, suffix in _TYPES.items():
+        mimetypes.add_type(kind_name, suffix)
+    app.include_router(api.routes(describer, lanes), prefix="/api", dependencies=bearer)
+    app.include_router(
+        page_routes.routes(describer, lanes, has_library=library is not None),
+        prefix="/page",
+        include_in_schema=False,
+    )
     if library is not None:
-        app.include_router(library_routes.routes(library, photos), prefix="/page", include_in_schema=False)
+        app.include_router(
+            library_routes.routes(library, describer, lanes), prefix="/page", include_in_schema=False
+        )
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
 
@@ -84,4 +100,4 @@ async def _refusal(request: Request, error: Exception) -> JSONResponse:
         first = error.errors()[0]
         error = ScenecapsError(f"{first['loc'][-1]}: {first['msg'].removeprefix('Value error, ').lower()}")
     detail = str(error).encode(errors="backslashreplace").decode()
-    return JSONResponse({"detail": detail}, 500 if isinstance(error, ModelError) else 422)
+    return JSONResponse({"detail": detail}, _STATUSES.get(type(error), 422))

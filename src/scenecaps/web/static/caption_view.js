@@ -9,7 +9,7 @@ export function wordsOf({ text, mentions }, draft) {
   for (const { start, end } of mentions) {
     if (start < done) continue;
     const ids = mentions.filter((one) => one.start === start).map((one) => one.object);
-    const word = { ...tiedTo(ids), "data-key": `word ${start}`, onclick: () => draft.choose(ids[0]) };
+    const word = { ...tiedTo(ids), "data-key": `word ${start}`, tabindex: -1, onclick: () => draft.choose(ids[0]) };
     pieces.push(characters.slice(done, start).join(""), make("button", word, characters.slice(start, end).join("")));
     done = end;
   }
@@ -22,24 +22,34 @@ export function showCaption(draft) {
   byId("caption").replaceChildren(...(ownCaption === null && record.caption ? wordsOf(record.caption, draft) : [draft.text]));
   const useIt = make("button", { onclick: () => draft.edit(() => (draft.ownCaption = null)) }, "Use this one");
   byId("aside").replaceChildren(...(ownCaption === null ? [] : [`From the graph: ${record.caption?.text ?? ""}`, useIt]));
+  const [field, typed] = [byId("own-caption"), draft.typing.caption];
+  const isOpening = field.hidden && typed !== undefined;
+  if (typed === undefined && byId("caption-card").contains(document.activeElement) && !field.hidden) byId("name").focus({ preventScroll: true });
+  for (const id of ["own-caption", "caption-done", "caption-cancel"]) byId(id).hidden = typed === undefined;
+  for (const id of ["caption", "edit-caption"]) byId(id).hidden = typed !== undefined;
+  if (typed !== undefined && field.value !== typed) field.value = typed;
+  if (isOpening) field.focus();
 }
 
-export function editCaption(draft) {
-  const [shown, field] = [byId("caption"), byId("own-caption")];
-  const toggle = (editing) => ([shown.hidden, field.hidden] = [editing, !editing]);
-  field.value = draft.text;
-  toggle(true);
-  field.focus();
-  field.onblur = () => {
-    toggle(false);
-    const text = field.value.trim();
-    if (text !== draft.text) draft.edit(() => (draft.ownCaption = text || null));
+/** `current` gives the draft that is shown. */
+export function setUpCaption(current) {
+  const act = (change) => () => {
+    change(current());
+    current().onChange(current());
   };
-  field.onkeydown = (event) => {
-    if (event.key === "Escape") field.value = draft.text;
-    if (event.key === "Escape" || (event.key === "Enter" && !event.isComposing)) {
-      event.preventDefault();
-      byId("edit-caption").focus();
-    }
+  const [done, cancel] = [act((draft) => draft.finishCaption()), act((draft) => delete draft.typing.caption)];
+  byId("edit-caption").onclick = act((draft) => (draft.typing.caption = draft.text));
+  byId("caption-done").onclick = done;
+  byId("caption-cancel").onclick = cancel;
+  byId("own-caption").oninput = ({ target }) => {
+    current().typing.caption = target.value;
+    current().onChange(current(), { onlyCaption: true });
+  };
+  byId("own-caption").onkeydown = (event) => {
+    if (event.isComposing || !["Escape", "Enter"].includes(event.key)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    (event.key === "Enter" ? done : cancel)();
+    byId("edit-caption").focus();
   };
 }

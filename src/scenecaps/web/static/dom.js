@@ -14,11 +14,6 @@ export function make(tag, { css = {}, ...attributes } = {}, ...children) {
   return element;
 }
 
-export function showProblem(error) {
-  byId("problem").firstChild.textContent = error.message;
-  byId("problem").hidden = false;
-}
-
 export function download(blob, name) {
   const url = URL.createObjectURL(blob);
   make("a", { href: url, download: name }).click();

@@ -1,59 +1,64 @@
 // One open photo: its record, the history of edits, and the caption that follows them.
 
-import { showProblem } from "./dom.js";
-import { around, nearest, surerThan, touches, withObjects } from "./records.js";
-import { call, captionOf, upload } from "./server.js";
+import { attempt, clearProblem, showProblem } from "./problems.js";
+import { around, faultsOf, isDoubt, nearest, surerThan, touches, withObjects } from "./records.js";
+import { asFile, call, captioned, form, json } from "./server.js";
 
 const NEIGHBOURS = 4;
+const RETRY = 3000; // milliseconds
+const STORED = ["id", "name", "entry", "record", "ownCaption", "threshold", "detail", "typing", "chosen", "stale", "saved"];
+let opened = 0;
 
 export class Draft {
+  id = `${Date.now().toString(36)}-${String(opened++).padStart(4, "0")}-${Math.random().toString(36).slice(2, 6)}`;
+  entry = null; // of a library's record: the library's id, and the record's key and version
+  photo = null; // a File, unless the library has it
+  preview = null;
   record = null;
   ownCaption = null;
   threshold = 0;
   detail = "brief";
+  typing = {}; // what is in the caption's field, and in each object's relation form
   chosen = null; // an object's id
   partCaption = null; // about the chosen object
   stale = false; // the caption is older than the graph
+  saved = null; // the `state` that needs no saving
+  theirs = null; // the library's record, where it changed under unsaved edits
   busy = "";
+  done = "";
   past = [];
   future = [];
-  #saved = null;
+  #unsettled = null; // the reasons for review that the edits leave
   #asked = 0;
 
-  /** `entry` is the number and version of a library's record. */
-  constructor(name, onChange, entry = null) {
-    Object.assign(this, { name, onChange, entry });
+  constructor(name, onChange) {
+    Object.assign(this, { name, onChange });
   }
 
-  async describe(photo) {
-    this.#open(photo, await (await upload("api/describe", photo)).json(), await this.#preview(photo));
+  toJSON() {
+    return Object.fromEntries(STORED.map((field) => [field, this[field]]));
   }
 
-  async fetchFromLibrary() {
-    const response = await call(`page/library/${this.entry.number}`);
-    this.entry.version = response.headers.get("ETag");
-    const photo = new File([await (await call(`page/library/${this.entry.number}/photo`)).blob()], this.name);
-    this.#open(photo, await response.json(), await this.#preview(photo));
-    if (!this.record.caption) await this.#follow();
-  }
-
-  async #preview(photo) {
-    return URL.createObjectURL(await (await upload("page/preview", photo)).blob());
-  }
-
-  #open(photo, record, preview) {
-    Object.assign(this, { photo, record, preview });
-    this.detail = record.caption?.detail ?? "brief";
-    this.markSaved();
+  /** Take this record in place of the one that it has. `isTyped` says that a person wrote its caption. */
+  take(record, isTyped = false) {
     const { caption, references } = record;
     const isReference = caption && references?.[0] === caption.text;
-    if (caption?.source === "person" || (isReference && references.length === 1 && !caption.told)) {
-      this.ownCaption = caption.text;
-      if (isReference) references.shift();
-      if (!references?.length) delete record.references;
-      this.markSaved();
-      this.#follow();
-    }
+    const isOwn = isTyped || caption?.source === "person" || (isReference && references.length === 1 && !caption.told);
+    if (isOwn && isReference) references.shift();
+    if (!references?.length) delete record.references;
+    Object.assign(this, { record, ownCaption: isOwn ? caption.text : null, detail: caption?.detail ?? "brief", threshold: 0 });
+    this.#unsettled = null;
+    this.#asked += 1;
+    if (isOwn || !caption) this.follow();
+  }
+
+  async file() {
+    if (this.photo || !this.entry || this.entry.gone) return this.photo;
+    return new File([await (await call(`page/library/${this.entry.key}/photo`)).blob()], this.name);
+  }
+
+  get hasPhoto() {
+    return Boolean(this.photo || (this.entry && !this.entry.gone));
   }
 
   get visible() {
@@ -64,41 +69,58 @@ export class Draft {
     return this.ownCaption ?? this.record.caption?.text ?? "";
   }
 
-  /** The record to keep. A person's caption is a reference too, which a captioner can learn from. */
+  get reasons() {
+    const isOpen = (reason) => this.ownCaption === null && (this.#unsettled?.includes(reason) ?? true);
+    return (this.record.review ?? []).filter((reason) => !isDoubt(reason) || isOpen(reason));
+  }
+
+  /** The record to keep, and its `state`. A person's caption is a reference too, which a captioner can learn from. */
   async finished() {
-    if (this.stale) await this.#follow();
-    if (this.stale) throw new Error("The caption could not be brought up to date, so nothing was written.");
-    if (this.ownCaption === null) return this.visible;
-    const references = [this.ownCaption, ...(this.record.references ?? [])];
-    return { ...this.visible, caption: { text: this.ownCaption, mentions: [], source: "person" }, references };
+    this.finishCaption();
+    if (this.stale) await this.follow();
+    if (this.stale && this.ownCaption === null) throw new Error("The caption could not be brought up to date, so nothing was written.");
+    const record = { ...this.visible, review: this.reasons.length ? this.reasons : null };
+    if (this.ownCaption !== null) {
+      record.caption = { text: this.ownCaption, mentions: [], source: "person" };
+      record.references = [this.ownCaption, ...(record.references ?? [])];
+    }
+    return { record: structuredClone(record), state: this.state };
   }
 
   get state() {
-    return JSON.stringify([{ ...this.visible, caption: null }, this.ownCaption, this.detail]);
+    const graph = { ...this.visible, image: null, caption: null, model: null, as_described: null, image_vector: null };
+    return JSON.stringify([graph, this.ownCaption, this.detail]);
   }
 
   get unsaved() {
-    return this.record !== null && this.state !== this.#saved;
+    if (this.record === null) return false;
+    const { caption, ...forms } = this.typing;
+    const isTyping = (caption ?? this.text) !== this.text || Object.values(forms).some(({ predicate }) => predicate);
+    return isTyping || this.state !== this.saved;
   }
 
-  markSaved(state = this.state) {
-    this.#saved = state;
+  finishCaption() {
+    const text = this.typing.caption?.trim();
+    delete this.typing.caption;
+    if (text !== undefined && text !== this.text) this.edit(() => (this.ownCaption = text || null));
   }
 
-  async save() {
-    const [state, body] = [this.state, JSON.stringify(await this.finished())];
-    const headers = { "If-Match": this.entry.version };
-    const response = await call(`page/library/${this.entry.number}`, { method: "PUT", body, headers });
-    this.entry.version = response.headers.get("ETag");
-    this.markSaved(state);
-  }
-
-  /** `change` alters the record in place. */
+  /** `change` alters the record in place. It is taken back if it makes a duplicate or a bad box. */
   edit(change) {
-    this.past.push(this.#snapshot());
-    this.future = [];
+    const [before, known] = [this.#snapshot(), faultsOf(this.record)];
     change(this.record);
-    this.#follow();
+    const fault = [...faultsOf(this.record)].find(([key]) => !known.has(key));
+    if (fault) {
+      Object.assign(this, before);
+      showProblem(new Error(fault[1]), "edit");
+      this.onChange(this);
+      return false;
+    }
+    clearProblem("edit");
+    this.past.push(before);
+    this.future = [];
+    this.follow();
+    return true;
   }
 
   undo() {
@@ -117,17 +139,17 @@ export class Draft {
     if (!from.length) return;
     to.push(this.#snapshot());
     Object.assign(this, from.pop());
-    this.#follow();
+    this.follow();
   }
 
   setThreshold(threshold) {
     this.threshold = threshold;
-    this.#follow();
+    this.follow();
   }
 
   setDetail(detail) {
     this.detail = detail;
-    this.#follow();
+    this.follow();
   }
 
   choose(id) {
@@ -136,18 +158,19 @@ export class Draft {
   }
 
   remove(id) {
+    delete this.typing[id];
     this.edit((record) => Object.assign(record, withObjects(record, (item) => item.id !== id)));
   }
 
-  /** The models propose the new box's label, attributes and relations. */
+  /** The models propose the new box's label and relations. */
   async addBox(box) {
     const neighbours = nearest(this.visible, box, NEIGHBOURS);
     const id = Math.max(-1, ...this.record.objects.map((item) => item.id)) + 1;
-    this.chosen = id;
-    this.edit((record) => record.objects.push({ id, label: "object", box, attributes: [] }));
+    if (!this.edit((record) => record.objects.push({ id, label: "object", box, attributes: [] }))) return;
+    this.choose(id);
     const asked = { image: this.record.image, objects: [...neighbours, { id, box }] };
     const isUntouched = () => this.record.objects.some((item) => item.id === id && item.label === "object");
-    await this.#propose(id, asked, isUntouched, (item, found) => Object.assign(item, { label: found.label }));
+    if (this.hasPhoto) await this.#propose(id, asked, isUntouched, (item, found) => Object.assign(item, { label: found.label }));
   }
 
   /** For a renamed or moved object. */
@@ -161,7 +184,8 @@ export class Draft {
 
   async #propose(id, asked, isWanted, adopt) {
     await this.during("Looking for relations…", async () => {
-      const found = await (await upload("api/relate", this.photo, asked)).json();
+      const photo = await this.file();
+      const found = await json("api/relate", form(["record", asFile(asked)], ...(photo ? [["photo", photo]] : [])));
       if (!isWanted()) return;
       const { objects, relations } = this.record;
       adopt(objects.find((item) => item.id === id), found.objects.find((item) => item.id === id));
@@ -169,42 +193,48 @@ export class Draft {
       const isNew = (edge) => !kept.some((one) => touches(one, edge.subject) && touches(one, edge.object));
       this.record.relations = [...kept, ...found.relations.filter((edge) => touches(edge, id) && isNew(edge))];
       this.record = withObjects(this.record, () => true); // a neighbour may have been deleted meanwhile
-      await this.#follow();
+      await this.follow();
     });
   }
 
   async captionPart(id) {
     await this.during("Writing…", async () => {
-      let caption = await captionOf(around(this.visible, id));
+      let { caption } = await captioned(around(this.visible, id));
       if (!caption.mentions.some((mention) => mention.object === id)) {
-        caption = await captionOf(withObjects(this.visible, (item) => item.id === id));
+        ({ caption } = await captioned(withObjects(this.visible, (item) => item.id === id)));
       }
       if (this.chosen === id) this.partCaption = caption;
     });
   }
 
+  /** Resolves to whether the work succeeded. */
   async during(words, work) {
     this.busy = words;
-    this.onChange(this);
-    await work().catch(showProblem);
+    this.onChange(this, { onlyCaption: true });
+    const succeeded = await attempt(`${this.id} ${words}`, work);
     this.busy = "";
     this.onChange(this);
+    return succeeded;
   }
 
   /** One request at a time, always for the newest graph, so that a slider cannot flood the server. */
-  #follow() {
-    Object.assign(this, { stale: true, partCaption: null });
+  follow() {
+    Object.assign(this, { stale: true, partCaption: null, done: "" });
     this.#asked += 1;
     this.onChange(this);
-    return (this.following ??= this.#rewrite().catch(showProblem).finally(() => (this.following = null)));
+    return (this.following ??= attempt(`${this.id} caption`, () => this.#rewrite()).finally(() => (this.following = null)));
   }
 
   async #rewrite() {
     while (this.stale) {
       const asked = this.#asked;
-      const caption = await captionOf(this.visible, this.detail);
+      const { caption, review } = await captioned(this.visible, this.detail).catch((error) => {
+        if (error.source === "server") setTimeout(() => this.stale && this.follow(), RETRY);
+        throw error;
+      });
       if (asked === this.#asked) {
         Object.assign(this.record, { caption });
+        this.#unsettled = review ?? [];
         this.stale = false;
         this.onChange(this, { onlyCaption: true });
       }

@@ -1,19 +1,26 @@
 // The editor's buttons, and drawing it anew after each change.
 
-import { editCaption, showCaption } from "./caption_view.js";
-import { byId, download, lightUp, percent, showProblem } from "./dom.js";
+import { setUpCaption, showCaption } from "./caption_view.js";
+import { byId, lightUp, percent } from "./dom.js";
+import { downloadDrawing, downloadRecords } from "./downloads.js";
+import { keepMine, save, takeTheirs } from "./entries.js";
 import { drawArrows, showGraph } from "./graph_view.js";
 import { showInspector } from "./inspector.js";
+import { step } from "./library.js";
 import { showPhoto, sizeOf, startPointing } from "./photo_view.js";
+import { place } from "./place.js";
+import { attempt } from "./problems.js";
 import { countParts } from "./records.js";
-import { upload } from "./server.js";
 
+const FIELD = "#editor input:is([list], [type=number])";
+const QUEUE_KEYS = { n: "next", p: "previous", r: "looks-right" };
 const keyed = (key) => document.querySelector(`[data-key="${key}"]`);
 let inspected = null;
+let shown = null;
 
 export function showEditor(draft, { onlyCaption = false } = {}) {
-  const before = document.activeElement;
-  const typed = before.matches("input[list]") && before.value !== before.defaultValue ? before.value : null;
+  const [before, chosenBefore] = [document.activeElement, inspected];
+  const typed = before.matches(FIELD) && before.value !== before.defaultValue ? before.value : null;
   const isSelected = before.matches("input[list]") && before.value && before.selectionEnd - before.selectionStart === before.value.length;
   if (typed !== null) before.value = before.defaultValue; // or taking the field away would count as an edit
   showCaption(draft);
@@ -28,7 +35,9 @@ export function showEditor(draft, { onlyCaption = false } = {}) {
   // The keyboard keeps its place, and half a word is not lost.
   const after = before.isConnected ? before : keyed(before.dataset.key);
   if (!before.isConnected) (after ?? keyed(`node ${draft.chosen}`) ?? byId("add-object")).focus({ preventScroll: true });
-  if (after && typed !== null) after.value = typed;
+  const isSameField = after && (after === before || (draft === shown && draft.chosen === chosenBefore));
+  if (isSameField && typed !== null) after.value = typed;
+  shown = draft;
   if (after && after !== before && after.matches("input[list]")) {
     after.setSelectionRange(isSelected ? 0 : after.value.length, after.value.length);
   }
@@ -36,20 +45,26 @@ export function showEditor(draft, { onlyCaption = false } = {}) {
 
 function showTools(draft) {
   const hidden = countParts(draft.record) - countParts(draft.visible);
-  const states = [draft.busy, ...(draft.record.review ?? []).map((reason) => `Check: ${reason}`), hidden && `${hidden} left out`, draft.unsaved && "Unsaved edits"];
+  const states = [draft.busy, hidden && `${hidden} left out`, draft.unsaved ? "Unsaved edits" : draft.done];
   byId("state").textContent = states.filter(Boolean).join(" · ");
+  byId("name").textContent = draft.name;
+  byId("name").title = draft.record.image?.path ?? "";
+  byId("reasons").textContent = draft.reasons.map((reason) => `Check: ${reason}`).join(" · ");
+  byId("looks-right").hidden = !draft.record.review?.length;
+  byId("conflict").hidden = !draft.theirs;
+  byId("their-caption").textContent = draft.theirs?.record.caption?.text ?? "";
+  byId("get-drawing").disabled = !draft.hasPhoto;
   byId("undo").disabled = !draft.past.length;
   byId("redo").disabled = !draft.future.length;
   byId("threshold").value = draft.threshold;
   byId("threshold").nextElementSibling.value = draft.threshold ? `≥ ${percent(draft.threshold)}` : "all";
   byId("detail").checked = draft.detail === "full";
   byId("save").hidden = !draft.entry;
-  byId("save").disabled = !draft.unsaved;
 }
 
 function addBox(draft, box) {
   draft.addBox(box);
-  keyed("label").select();
+  keyed("label")?.select();
 }
 
 async function copy(text) {
@@ -59,26 +74,36 @@ async function copy(text) {
   setTimeout(() => (byId("copy").textContent = "Copy"), 1500);
 }
 
-async function fetchFile(draft, route, ending) {
-  const response = await upload(route, draft.photo, await draft.finished());
-  download(await response.blob(), draft.name.replace(/(\.\w+)?$/, ending));
+async function acceptIt(draft) {
+  if (draft.record.review?.length) draft.edit((record) => delete record.review);
+  if (draft.entry && (await save(draft)) && place().review) await step(draft, "next");
+}
+
+/** Escape takes back what is being typed, and else clears the choice. */
+function escape(draft, target) {
+  if (!target.matches(FIELD) || target.value === target.defaultValue) return draft.choose(null);
+  target.value = target.defaultValue;
+  target.dispatchEvent(new Event("input"));
 }
 
 /** `current` gives the draft that is shown, if any. */
-export function setUpEditor(current) {
+export function setUpEditor(current, maxUpload) {
+  setUpCaption(current);
   const actions = {
     undo: (draft) => draft.undo(),
     redo: (draft) => draft.redo(),
-    "edit-caption": editCaption,
-    copy: (draft) => copy(draft.text).catch(showProblem),
-    save: (draft) => draft.during("Saving…", () => draft.save()),
+    copy: (draft) => attempt("copy", () => copy(draft.typing.caption ?? draft.text)),
+    save,
+    "keep-mine": keepMine,
+    "take-theirs": takeTheirs,
+    "looks-right": acceptIt,
+    next: (draft) => step(draft, "next"),
+    previous: (draft) => step(draft, "previous"),
+    skip: () => (byId("graph").querySelector("button") ?? byId("add-object")).focus(),
+    "draw-box": () => byId("draw-box").setAttribute("aria-pressed", byId("photo").classList.toggle("drawing")),
     "add-object": (draft) => addBox(draft, [0.3, 0.3, 0.7, 0.7].map((share, side) => Math.round(share * sizeOf(draft)[side % 2]))),
-    "get-drawing": (draft) => draft.during("Drawing…", () => fetchFile(draft, "page/drawing", ".graph.png")),
-    "get-record": (draft) => draft.during("Packing…", async () => {
-      const { state } = draft;
-      await fetchFile(draft, "page/bundle", ".zip");
-      if (!draft.entry) draft.markSaved(state);
-    }),
+    "get-drawing": (draft) => draft.during("Drawing…", () => downloadDrawing(draft)),
+    "get-record": (draft) => draft.during("Packing…", () => downloadRecords([draft], maxUpload)),
   };
   for (const [id, act] of Object.entries(actions)) byId(id).onclick = () => act(current());
   byId("threshold").oninput = ({ target }) => current().setThreshold(Number(target.value));
@@ -88,13 +113,21 @@ export function setUpEditor(current) {
   new ResizeObserver(drawArrows).observe(byId("graph"));
 
   document.addEventListener("keydown", (event) => {
-    const { target } = event;
-    const isTyping = target.matches("textarea, #query") || (target.matches("input[list]") && target.value !== target.defaultValue);
-    if (!current()?.record || isTyping) return;
-    if (event.key === "Escape") current().choose(null);
-    if ((event.ctrlKey || event.metaKey) && ["z", "y"].includes(event.key.toLowerCase())) {
+    const [{ target }, key, draft] = [event, event.key?.toLowerCase(), current()];
+    if (!draft?.record || target.matches("#query") || event.isComposing) return;
+    const isTyping = target.matches("textarea") || (target.matches(FIELD) && target.value !== target.defaultValue);
+    const hasControl = event.ctrlKey || event.metaKey;
+    if (key === "escape") escape(draft, target);
+    if (hasControl && key === "s" && draft.entry) {
       event.preventDefault();
-      actions[event.shiftKey || event.key === "y" ? "redo" : "undo"](current());
+      target.blur();
+      save(draft);
     }
+    if (hasControl && ["z", "y"].includes(key) && !isTyping) {
+      event.preventDefault();
+      actions[event.shiftKey || key === "y" ? "redo" : "undo"](draft);
+    }
+    const isBare = !(hasControl || event.altKey || event.repeat || target.matches("input, select, textarea"));
+    if (isBare && key in QUEUE_KEYS && !byId("queue").hidden) actions[QUEUE_KEYS[key]](draft);
   });
 }

@@ -6,7 +6,7 @@ import { assert, namesOf, touches } from "./records.js";
 
 const CORNERS = ["Left", "Top", "Right", "Bottom"];
 
-/** A word with suggestions from a list of the vocabulary. An emptied field takes its old word back. */
+/** A word with suggestions. Enter or leaving the field commits it, and an emptied one takes its old word back. */
 function field(attributes, apply) {
   const commit = ({ target }) => {
     const text = target.value.trim();
@@ -18,7 +18,8 @@ function field(attributes, apply) {
     }
   };
   const onkeydown = (event) => event.key === "Enter" && !event.isComposing && commit(event);
-  return make("input", { maxlength: 200, autocomplete: "off", autocapitalize: "none", onchange: commit, onkeydown, ...attributes });
+  const onblur = (event) => event.target !== document.activeElement && commit(event); // not for another window
+  return make("input", { maxlength: 200, autocomplete: "off", autocapitalize: "none", onblur, onkeydown, ...attributes });
 }
 
 const scoreOf = (part) => make("span", { class: "score" }, part.score == null ? "" : percent(part.score));
@@ -59,29 +60,31 @@ function relationRow(draft, names, edge) {
 function relationForm(draft, names, id) {
   const others = new Map([...names].filter(([other]) => other !== id));
   if (!others.size) return make("p", { class: "muted" }, "A relation needs a second object.");
+  const oninput = () => {
+    draft.typing[id] = { predicate: words.value, object: Number(target.value) };
+    draft.onChange(draft, { onlyStored: true });
+  };
   const words = make("input", {
-    list: "predicates", required: true, pattern: ".*\\S.*", maxlength: 200, autocomplete: "off",
+    list: "predicates", required: true, pattern: ".*\\S.*", maxlength: 200, autocomplete: "off", oninput,
     placeholder: "next to…", "aria-label": "New predicate", "data-key": "new predicate",
   });
-  const target = objectMenu(others, null, { "aria-label": "New relation's object", "data-key": "new object" });
+  words.value = draft.typing[id]?.predicate ?? "";
+  const target = objectMenu(others, draft.typing[id]?.object, { "aria-label": "New relation's object", "data-key": "new object", oninput });
   const onsubmit = (event) => {
     event.preventDefault();
     const edge = { subject: id, predicate: words.value.trim(), object: Number(target.value) };
     words.value = "";
+    delete draft.typing[id];
     draft.edit((record) => record.relations.push(edge));
   };
   const subject = objectMenu(new Map([[id, names.get(id)]]), id, { disabled: true, "aria-label": "New relation's subject" });
-  return make("form", { class: "relation", onsubmit }, subject, words, target, make("span"), make("button", {}, "Add"));
+  return make("form", { class: "relation", onsubmit }, subject, words, target, make("span"), make("button", { "data-key": "add relation" }, "Add"));
 }
 
 function cornerFields(draft, item) {
-  return item.box.map((value, side) => make("input", {
-    type: "number", min: 0, value: Math.round(value), "aria-label": CORNERS[side], title: CORNERS[side], "data-key": CORNERS[side],
-    onchange: ({ target }) => {
-      const [a, b, c, d] = item.box.with(side, Math.min(Math.max(Number(target.value), 0), 1e6));
-      draft.edit(() => (item.box = [Math.min(a, c), Math.min(b, d), Math.max(a, c), Math.max(b, d)]));
-    },
-  }));
+  return item.box.map((value, side) => field(
+    { type: "number", min: 0, value: String(Math.round(value)), "aria-label": CORNERS[side], title: CORNERS[side], "data-key": CORNERS[side] },
+    (text) => draft.edit(() => assert(item, { box: item.box.with(side, Number(text)) }))));
 }
 
 export function showInspector(draft) {

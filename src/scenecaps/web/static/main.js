@@ -1,104 +1,135 @@
 // The open photos, and which view is shown.
 
-import { byId, make, showProblem } from "./dom.js";
+import { guardClicks, whenFree } from "./clicks.js";
+import { byId, make } from "./dom.js";
+import { downloadRecords } from "./downloads.js";
 import { Draft } from "./draft.js";
 import { setUpEditor, showEditor } from "./editor.js";
-import { setUpLibrary } from "./library.js";
-import { call } from "./server.js";
+import { refresh } from "./entries.js";
+import { showLibrary, showQueue } from "./library.js";
+import { holdsRecords, openEntry, openPhoto, openRecord, recordsIn, restore } from "./opening.js";
+import { go, place, remember, rename } from "./place.js";
+import { attempt, clearProblem, showProblem } from "./problems.js";
+import { call, json } from "./server.js";
+import { dropOldPhotos, forget, keep, kept } from "./storage.js";
 
+const POLL = 2000; // milliseconds between looks at the library's file
 const drafts = [];
 let current = null;
 let start = null;
+let library = null;
 let queue = Promise.resolve(); // a drop of many photos goes one at a time
-let pressed = false;
-let overdue = false;
+let shownLast = null;
+
+const fieldsOf = (draft) => ({ ...place(), photo: draft?.entry?.key, draft: draft && !draft.entry && draft.id });
 
 function show() {
-  const view = current ? (current.record ? "editor" : "waiting") : start?.library ? "library" : "welcome";
+  const view = current ? (current.record ? "editor" : "waiting") : library ? "library" : "welcome";
   for (const id of ["welcome", "waiting", "library", "editor"]) byId(id).hidden = id !== view;
-  byId("to-library").hidden = !start?.library || view === "library";
+  byId("to-library").hidden = !library || (view === "library" && !location.hash);
+  byId("skip").hidden = view !== "editor";
+  document.title = current ? `${current.name} · scenecaps` : "scenecaps";
   if (view === "waiting") byId("waiting").lastChild.textContent = `Looking at ${current.name}…`;
-  if (view === "editor") showEditor(current);
+  if (view === "editor") {
+    rename(fieldsOf(current));
+    showEditor(current);
+    if (shownLast !== current) {
+      showQueue(current);
+      if (current.typing.caption === undefined) byId("name").focus({ preventScroll: true });
+    }
+  }
+  shownLast = view === "editor" ? current : null;
   showStrip();
 }
 
 function showStrip() {
   const focused = [...byId("strip").querySelectorAll("button")].indexOf(document.activeElement);
-  byId("strip").hidden = !drafts.length || (drafts.length === 1 && current !== null);
+  byId("open").hidden = !drafts.length || (drafts.length === 1 && current !== null);
   byId("strip").replaceChildren(...drafts.map((draft) => make("li", {},
-    make("button", { class: "tab", "aria-current": String(draft === current), onclick: () => select(draft) },
+    make("button", { class: "tab", "aria-current": String(draft === current), onclick: () => go(fieldsOf(draft)) },
       draft.preview && make("img", { src: draft.preview, alt: "" }),
       make("span", {}, `${draft.unsaved ? "● " : ""}${draft.name}${draft.record ? "" : " (waiting)"}`)),
     make("button", { class: "remove", "aria-label": `Close ${draft.name}`, onclick: () => close(draft) }, "×"))));
   byId("strip").querySelectorAll("button")[focused]?.focus();
 }
 
-function select(draft) {
-  current = draft;
-  show();
+function store(draft) {
+  if (!draft.record || !drafts.includes(draft)) return;
+  if (draft.entry && !draft.unsaved) forget(draft.id);
+  else keep(draft.id, draft);
+}
+
+function changed(draft, options) {
+  store(draft);
+  if (options?.onlyStored) return;
+  whenFree(() => (options?.onlyCaption && draft === shownLast ? showEditor(draft, options) : show()), show);
+}
+
+function drop(draft) {
+  if (drafts.includes(draft)) drafts.splice(drafts.indexOf(draft), 1);
+  forget(draft.id);
+  URL.revokeObjectURL(draft.preview);
 }
 
 function close(draft) {
-  if (!drafts.includes(draft) || (draft.unsaved && !confirm(`Close ${draft.name} and lose its unsaved edits?`))) return;
-  drafts.splice(drafts.indexOf(draft), 1);
-  URL.revokeObjectURL(draft.preview);
-  select(current === draft ? (start.library ? null : drafts.at(-1) ?? null) : current);
-}
-
-/** A field that commits as the pointer or Tab leaves it must not take away the control that they go to. */
-function changed(draft, options) {
-  if (pressed) overdue = true;
-  else if (options?.onlyCaption && draft === current) showEditor(draft, options);
+  if (draft.unsaved && !confirm(`Close ${draft.name} and lose its unsaved edits?`)) return;
+  drop(draft);
+  if (current === draft) rename(fieldsOf(library ? null : drafts.at(-1)));
+  if (current === draft) arrive();
   else show();
 }
 
-function holdRedraws() {
-  pressed = true;
+/** Show what the address names. The library's photos stay open only while they have unsaved edits. */
+function arrive() {
+  const { q, photo, draft: id } = place();
+  const wanted = drafts.find((one) => (photo ? one.entry?.key === photo : one.id === id));
+  clearProblem("edit");
+  for (const draft of drafts.filter((one) => one !== wanted && one.entry && !(one.unsaved || one.saving))) drop(draft);
+  current = wanted ?? (photo && library ? open("the photo", (draft) => openEntry(draft, photo, library), { atOnce: true }) : null);
+  byId("query").value = q ?? "";
+  show();
+  if (current) scrollTo(0, 0);
+  else if (library) showLibrary(library, { isArrival: true });
 }
 
-function releaseRedraws() {
-  setTimeout(() => {
-    pressed = false;
-    if (overdue) show();
-    overdue = false;
-  });
-}
-
-function open(draft, load) {
+function open(name, load, { atOnce = false } = {}) {
+  const draft = new Draft(name, changed);
   drafts.push(draft);
-  queue = queue.then(() => drafts.includes(draft) && load()).then(() => changed(draft), (error) => {
-    showProblem(error);
-    close(draft);
+  const loading = (atOnce ? Promise.resolve() : queue).then(async () => {
+    if (!drafts.includes(draft)) return;
+    if (!(await attempt(`file ${name}`, () => load(draft)))) return close(draft);
+    const twin = draft.entry && drafts.find((one) => one !== draft && one.entry?.key === draft.entry.key);
+    const spare = twin && [draft, twin].find((one) => !one.unsaved);
+    if (spare) drop(spare);
+    if (spare && current === spare) current = spare === twin ? draft : twin;
+    changed(draft);
   });
+  if (!atOnce) queue = loading;
   return draft;
 }
 
-function openFiles(files) {
-  byId("problem").hidden = true;
-  const opened = [...files].map((file) => {
-    const draft = new Draft(file.name, changed);
-    return open(draft, () => {
-      if (file.size > start.maxUpload) throw new Error(`${file.name}: too large; the limit is ${start.maxUpload / 1e6} MB`);
-      return draft.describe(file);
-    });
-  });
-  if (opened.length) select(opened[0]);
+async function openFiles(list) {
+  const isSmall = (file) => file.size <= start.maxUpload;
+  for (const { name } of [...list].filter((file) => !isSmall(file))) {
+    showProblem(new Error(`${name}: too large; the limit is ${start.maxUpload / 1e6} MB`), `file ${name}`);
+  }
+  const files = [...list].filter(isSmall);
+  const [photos, items] = [files.filter((file) => !holdsRecords(file)), []];
+  for (const file of files.filter(holdsRecords)) await attempt(`file ${file.name}`, async () => items.push(...await recordsIn(file, photos)));
+  const [first] = [
+    ...items.map((item) => open(item.name, (draft) => openRecord(draft, item, library))),
+    ...photos.filter((file) => !items.some((item) => item.photo === file)).map((file) => open(file.name, (draft) => openPhoto(draft, file, library))),
+  ];
+  if (first) go(fieldsOf(first));
 }
 
-function openFromLibrary({ number, path }) {
-  const draft = new Draft(path.split(/[/\\]/).at(-1), changed, { number });
-  select(drafts.find((one) => one.entry?.number === number) ?? open(draft, () => draft.fetchFromLibrary()));
-  scrollTo(0, 0);
-}
-
-function takePhotos() {
+function takeFiles() {
   byId("pick").onclick = byId("pick-first").onclick = () => byId("files").click();
   byId("files").onchange = ({ target }) => {
     openFiles(target.files);
     target.value = "";
   };
-  byId("example").onclick = () =>
-    call("page/example").then(async (response) => openFiles([new File([await response.blob()], "coffee.jpg")]), showProblem);
+  byId("example").onclick = () => attempt("example", async () => openFiles([new File([await (await call("page/example")).blob()], "coffee.jpg")]));
   document.addEventListener("paste", ({ clipboardData }) => openFiles(clipboardData.files));
   for (const name of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(name, (event) => {
@@ -110,35 +141,78 @@ function takePhotos() {
   }
 }
 
+/** Whether the library's file has changed since the last look. */
+async function lookAtLibrary() {
+  const before = library;
+  library = await json("page/library/state");
+  if (before && before.id !== library.id) location.reload();
+  byId("to-review").hidden = !library.flagged;
+  byId("to-review").textContent = `Review (${library.flagged.toLocaleString("en")})`;
+  byId("pick").title = `They are copied to ${library.added}, beside ${library.name}`;
+  if (library.stamp === before?.stamp) return false;
+  if (library.problems.length) showProblem(new Error(library.problems.join(" · ")), "lines");
+  else clearProblem("lines");
+  return true;
+}
+
+async function followLibrary() {
+  await attempt("library", async () => {
+    if (document.hidden || !(await lookAtLibrary())) return;
+    if (!current) await showLibrary(library);
+    for (const draft of drafts.filter((one) => one.entry && one.record)) {
+      const [record, preview, theirs] = [draft.record, draft.preview, draft.theirs];
+      await attempt(`${draft.id} refresh`, () => refresh(draft));
+      if (record !== draft.record || preview !== draft.preview || theirs !== draft.theirs) changed(draft);
+    }
+    if (current?.record) await showQueue(current);
+  });
+  setTimeout(followLibrary, POLL);
+}
+
+function setUpLibrary() {
+  byId("search").hidden = false;
+  byId("search").onsubmit = (event) => {
+    event.preventDefault();
+    go({ q: byId("query").value.trim() });
+  };
+  byId("to-library").onclick = () => go(current ? fieldsOf(null) : {});
+  byId("to-review").onclick = () => go({ review: "1" });
+  byId("more").onclick = () => showLibrary(library, { isMore: true });
+  addEventListener("scrollend", () => current || remember({ scroll: scrollY }));
+  setTimeout(followLibrary, POLL);
+}
+
+function beforeLeaving(event) {
+  if (!current) remember({ scroll: scrollY });
+  if (document.activeElement.matches("input")) document.activeElement.blur(); // which commits half a word
+  if (drafts.some((draft) => draft.unsaved)) event.preventDefault();
+}
+
 async function main() {
-  byId("problem").lastChild.onclick = () => (byId("problem").hidden = true);
-  start = await (await call("page/start")).json();
+  history.scrollRestoration = "manual";
+  start = await json("page/start");
+  if (start.hasLibrary) await lookAtLibrary();
   for (const [role, words] of Object.entries(start.vocabulary)) {
     const id = role === "setting" ? "setting-words" : role;
     document.body.append(make("datalist", { id }, words.map((value) => make("option", { value }))));
   }
-  setUpEditor(() => current);
-  takePhotos();
-  document.addEventListener("pointerdown", ({ target }) => target.closest("button") && holdRedraws(), true);
-  for (const name of ["pointerup", "pointercancel"]) document.addEventListener(name, releaseRedraws, true);
-  document.addEventListener("click", () => (pressed = false), true); // it has arrived, and may need the new controls
-  document.addEventListener("keydown", ({ key }) => {
-    if (key !== "Tab") return;
-    holdRedraws();
-    releaseRedraws();
-  }, true);
-  addEventListener("beforeunload", (event) => drafts.some((draft) => draft.unsaved) && event.preventDefault());
-  if (start.library) {
-    const search = setUpLibrary(start.library, openFromLibrary);
-    byId("search").hidden = false;
-    byId("search").onsubmit = byId("to-library").onclick = (event) => {
-      event.preventDefault();
-      select(null);
-      search();
-    };
-    search();
+  setUpEditor(() => current, start.maxUpload);
+  takeFiles();
+  guardClicks();
+  byId("get-all").onclick = () => attempt("download", () => downloadRecords(drafts.filter((one) => one.record), start.maxUpload))
+    .then(() => drafts.forEach((draft) => changed(draft)));
+  for (const content of kept().filter(({ entry }) => !entry || entry.library === library?.id)) {
+    const draft = Object.assign(new Draft("", () => {}), structuredClone(content));
+    drafts.push(draft);
+    await attempt(`${draft.id} refresh`, () => restore(draft));
+    draft.onChange = changed;
+    if (place().photo && place().photo === content.entry?.key) rename(fieldsOf(draft));
   }
-  show();
+  dropOldPhotos();
+  if (library) setUpLibrary();
+  addEventListener("beforeunload", beforeLeaving);
+  addEventListener("popstate", arrive);
+  arrive();
 }
 
 main().catch(showProblem);

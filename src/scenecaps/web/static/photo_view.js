@@ -19,7 +19,9 @@ function placed([x1, y1, x2, y2], [width, height]) {
 
 export function showPhoto(draft) {
   const [size, names, image] = [sizeOf(draft), namesOf(draft.visible), byId("photo").firstChild];
-  if (image.src !== draft.preview) image.src = draft.preview;
+  if (draft.preview && image.getAttribute("src") !== draft.preview) image.src = draft.preview;
+  image.hidden = !draft.preview;
+  byId("no-photo").hidden = Boolean(draft.preview);
   image.alt = draft.name;
   byId("photo").style.setProperty("--shape", size[0] / size[1]);
   // Small boxes come last, so that they can be pointed at inside large ones.
@@ -32,7 +34,7 @@ export function showPhoto(draft) {
   }));
 }
 
-/** A drag draws a box, and a click chooses one. */
+/** A drag draws a box, and a click chooses one. A finger scrolls instead, until "Draw a box" is pressed. */
 export function startPointing(down, draft, onBox) {
   if (down.button) return;
   const [photo, size, outline] = [byId("photo"), sizeOf(draft), make("div", { class: "box new" })];
@@ -46,7 +48,9 @@ export function startPointing(down, draft, onBox) {
     const [u, v] = pixelOf(event);
     return [Math.min(x, u), Math.min(y, v), Math.max(x, u), Math.max(y, v)];
   };
-  const isDrag = (event) => Math.min(Math.abs(event.clientX - down.clientX), Math.abs(event.clientY - down.clientY)) >= MIN_DRAG;
+  const moves = (event) => [Math.abs(event.clientX - down.clientX), Math.abs(event.clientY - down.clientY)];
+  const mayDraw = down.pointerType !== "touch" || photo.matches(".drawing");
+  const isDrag = (event) => mayDraw && Math.min(...moves(event)) >= MIN_DRAG;
   const clicked = down.target.closest("[data-objects]")?.dataset.objects;
   photo.setPointerCapture(down.pointerId);
   photo.onpointermove = (event) => {
@@ -57,7 +61,8 @@ export function startPointing(down, draft, onBox) {
     photo.onpointermove = photo.onpointerup = photo.onpointercancel = null;
     outline.remove();
     if (event.type === "pointercancel") return;
+    if (isDrag(event) && photo.matches(".drawing")) byId("draw-box").click();
     if (isDrag(event)) onBox(boxTo(event));
-    else draft.choose(clicked === undefined ? null : Number(clicked));
+    else if (Math.max(...moves(event)) < MIN_DRAG) draft.choose(clicked === undefined ? null : Number(clicked));
   };
 }

@@ -10,10 +10,12 @@ export function withObjects(record, keep) {
   return { ...record, objects, relations: record.relations.filter((edge) => ids.has(edge.subject) && ids.has(edge.object)) };
 }
 
-/** What a person put there has no score, and always stays. */
+/** What a person put there has no score, and always stays, with the objects that it is about. */
 export function surerThan(record, threshold) {
   const sure = (part) => scoreOf(part) >= threshold;
-  const { objects, relations } = withObjects(record, sure);
+  const isTyped = (part) => part.score == null;
+  const carriesTyped = (item) => item.attributes.some(isTyped) || record.relations.some((edge) => isTyped(edge) && touches(edge, item.id));
+  const { objects, relations } = withObjects(record, (item) => sure(item) || carriesTyped(item));
   return {
     ...record,
     objects: objects.map((item) => ({ ...item, attributes: item.attributes.filter(sure) })),
@@ -51,4 +53,32 @@ export function nearest(record, box, count) {
 export function assert(part, changes) {
   Object.assign(part, changes);
   for (const key of ["score", "source", "role"]) delete part[key];
+}
+
+/** A reason for review that the models gave. */
+export const isDoubt = (reason) => reason === "nothing was found" || reason.startsWith("unsure of ");
+
+/** The duplicates and bad boxes, each with its message. */
+export function faultsOf({ image, objects, relations, setting }) {
+  const faults = new Map();
+  const once = (parts, keyOf, wordsOf) => {
+    const keys = parts.map((part) => JSON.stringify(keyOf(part)).toLowerCase().replace(/[\s_]+/g, " "));
+    for (const [place, key] of keys.entries()) {
+      if (keys.indexOf(key) < place) faults.set(key, `“${wordsOf(parts[place])}” is there already.`);
+    }
+  };
+  const labelOf = (id) => objects.find((item) => item.id === id).label;
+  once(setting, (tag) => ["setting", tag.label], (tag) => tag.label);
+  once(relations, (edge) => [edge.subject, edge.predicate, edge.object], (edge) => `${labelOf(edge.subject)} ${edge.predicate} ${labelOf(edge.object)}`);
+  once(objects.filter((item) => item.box), (item) => [item.label, item.box], (item) => item.label);
+  for (const { id, attributes, box } of objects) {
+    once(attributes, (tag) => [id, tag.label], (tag) => tag.label);
+    if (!box) continue;
+    const [width, height] = [image?.width ?? 1e6, image?.height ?? 1e6];
+    if (!(box[2] > box[0] && box[3] > box[1])) faults.set(`box ${box}`, "A box needs some width and height.");
+    else if (Math.min(...box) < 0 || box[2] > width + 1 || box[3] > height + 1) {
+      faults.set(`box ${box}`, `A box must lie inside the photo, which is ${width} by ${height} pixels.`);
+    }
+  }
+  return faults;
 }

@@ -4,6 +4,7 @@ import { byId, make } from "../dom.js";
 import { call } from "../server.js";
 
 const { paths, components } = await (await call("../openapi.json")).json();
+const FILES = { photo: "photo.jpg", record: "record.json" };
 const nameOf = (schema) => schema.$ref.split("/").at(-1);
 const withCode = (text = "") => text.split("`").map((part, place) => (place % 2 ? make("code", {}, part) : part));
 const list = (rows) => make("ul", {}, rows.map(([term, text]) => make("li", {}, make("code", {}, term), withCode(` ${text}`))));
@@ -14,15 +15,16 @@ function typeOf(schema) {
   return schema.items ? `list of ${typeOf(schema.items)}` : schema.type;
 }
 
-function routeCard(path, method, { description, requestBody, responses }) {
+function routeCard(path, method, { description, requestBody, responses, security }) {
   const form = requestBody?.content["multipart/form-data"];
   const fields = Object.keys(form ? components.schemas[nameOf(form.schema)].properties : {});
-  const options = fields.map((field) => `-F ${field}=@${field === "photo" ? "photo.jpg" : "record.json"}`);
+  const options = fields.map((field) => field in FILES && `-F ${field}=@${FILES[field]}`).filter(Boolean);
   if (requestBody && !form) options.push("--data-binary @record.json");
+  if (security) options.unshift('-H "Authorization: Bearer $SCENECAPS_TOKEN"');
   const answers = Object.entries(responses).map(([status, answer]) =>
     [status, status === "200" ? typeOf(answer.content["application/json"].schema) : answer.description]);
   return make("section", { class: "card" }, make("h2", {}, `${method.toUpperCase()} ${path}`), make("p", {}, withCode(description)),
-    make("pre", {}, ["curl", ...options, location.origin + path].join(" ")), list(answers));
+    make("pre", {}, ["curl", ...options, new URL(`..${path}`, location).href].join(" ")), list(answers));
 }
 
 function schemaCard([name, { description, properties }]) {

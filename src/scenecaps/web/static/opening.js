@@ -1,0 +1,59 @@
+// Filling a draft: from a photo, from a downloaded record, or from what a reload left.
+
+import { adopt, refresh } from "./entries.js";
+import { call, form, json } from "./server.js";
+import { keepPhoto, keptPhoto } from "./storage.js";
+
+export const holdsRecords = (file) => /\.(zip|jsonl?)$/i.test(file.name);
+
+async function attach(draft, photo) {
+  draft.photo = photo;
+  if (photo) draft.preview = URL.createObjectURL(await (await call("page/preview", form(["photo", photo]))).blob());
+}
+
+function asEntry(draft, library, answer) {
+  draft.entry = { library: library.id };
+  adopt(draft, answer);
+}
+
+async function asLoose(draft, record, photo) {
+  await attach(draft, photo);
+  if (photo) await keepPhoto(draft.id, photo);
+  draft.take(record);
+  draft.saved = draft.state;
+}
+
+export async function openPhoto(draft, photo, library) {
+  const answer = await json(library ? "page/library" : "api/describe", form(["photo", photo]));
+  if (library) asEntry(draft, library, answer);
+  else await asLoose(draft, answer, photo);
+}
+
+/** Each record of a ZIP or JSON Lines file, with its photo from the file or from among `photos`. */
+export async function recordsIn(file, photos) {
+  const { items } = await json("page/unpack", form(["file", file]));
+  return items.map(({ record, photo }) => {
+    const name = (record.image?.path ?? file.name).split(/[/\\]/).at(-1);
+    const bytes = photo && Uint8Array.from(atob(photo), (character) => character.charCodeAt(0));
+    return { name, record, photo: bytes ? new File([bytes], name) : photos.find((one) => one.name === name) ?? null };
+  });
+}
+
+/** In a library it becomes an unsaved edit of that photo's record. */
+export async function openRecord(draft, { record, photo }, library) {
+  const request = photo ? ["page/library", form(["photo", photo])] : ["page/library/lookup", { method: "POST", body: JSON.stringify(record) }];
+  const answer = library && await json(...request).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+  if (!answer) return asLoose(draft, record, photo);
+  asEntry(draft, library, answer);
+  draft.edit(() => draft.take({ ...record, image: answer.record.image }));
+}
+
+export async function openEntry(draft, key, library) {
+  asEntry(draft, library, await json(`page/library/${key}`));
+}
+
+export async function restore(draft) {
+  if (draft.stale) draft.follow();
+  if (draft.entry) await refresh(draft);
+  else await attach(draft, await keptPhoto(draft.id));
+}
