@@ -23,7 +23,8 @@ def drop(page, *files):
 def downloaded(page, button):
     if page.context.browser.browser_type.name == "firefox":  # a stock one tells Playwright of no download
         page.evaluate(
-            "() => { window.given = new Promise((give) => (URL.createObjectURL = give)); HTMLAnchorElement.prototype.click = () => {}; }"
+            "() => { window.given = new Promise((give) => (URL.createObjectURL = give));"
+            " HTMLAnchorElement.prototype.click = () => {}; }"
         )
         page.get_by_role("button", name=button).click()
         return io.BytesIO(bytes(page.evaluate("async () => [...await (await given).bytes()]")))

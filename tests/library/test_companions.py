@@ -19,7 +19,8 @@ LIGHTROOMS = """<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="Adobe XMP Core 7.0"
   <rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4"
     xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/" photoshop:Instructions="one&#xA;two"/>
   <rdf:Description rdf:about="" xmlns:d="http://purl.org/dc/elements/1.1/" xmlns:lr="http://ns.adobe.com/lightroom/1.0/">
-   <d:description><rdf:Alt><rdf:li xml:lang="x-default">Our Rome</rdf:li><rdf:li xml:lang="it">Roma</rdf:li></rdf:Alt></d:description>
+   <d:description><rdf:Alt><rdf:li xml:lang="x-default">Our Rome</rdf:li>
+    <rdf:li xml:lang="it">Roma</rdf:li></rdf:Alt></d:description>
    <d:subject><rdf:Bag><rdf:li>cup</rdf:li><rdf:li>Places</rdf:li><rdf:li>Rome</rdf:li><rdf:li>AC/DC</rdf:li></rdf:Bag></d:subject>
    <lr:hierarchicalSubject><rdf:Bag><rdf:li>Places|Rome</rdf:li></rdf:Bag></lr:hierarchicalSubject>
   </rdf:Description>
@@ -211,3 +212,22 @@ def test_captioning_a_library_in_place_takes_its_companions_along(run, described
         Path("photos/a.txt").read_text().strip() == tags("a.xmp", "Description")["Description"] == "A vase."
     )
     assert [file.name for file in Path("photos").glob("b*")] == ["b.jpg"]
+
+
+def test_a_text_file_that_moved_with_its_photo_still_follows_edits(run, described):
+    add_photos("a.jpg", "trip/b.jpg")
+    run(*DESCRIBE, "--txt")
+    for name in ("a.jpg", "a.txt"):
+        Path("photos", name).rename(Path("photos/trip", name))
+    run(*DESCRIBE, "--txt")
+    edit_record(0, lambda record: record.update(caption="Mine."))
+    run(*DESCRIBE, "--txt")
+    assert Path("photos/trip/a.txt").read_text() == "Mine.\n"
+
+
+def test_a_jpeg_gets_a_sidecar_though_its_raw_file_has_one(run, described):
+    add_photos("a.jpg")
+    Path("photos/a.dng").write_bytes(dng(None))
+    Path("photos/a.dng.xmp").write_text(LIGHTROOMS)
+    run(*DESCRIBE, "--xmp")
+    assert sidecars() == ["a.dng.xmp", "a.jpg.xmp"]

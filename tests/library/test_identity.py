@@ -76,6 +76,7 @@ def test_a_moved_photo_keeps_its_record(run, library, described, moves, expected
 def test_a_photo_moved_over_another_leaves_one_record_at_that_path(run, library, described):
     Path("photos/a.jpg").replace("photos/trip/b.jpg")
     assert "missing" in run(*DESCRIBE).err and len(records_in()) == 2
+    assert run("search", "out.jsonl", "cup").out.count("photo gone") == 1
     assert "0 done, 1 skipped" in run(*DESCRIBE, "--prune").err
     assert (albums(), len(records_in()), described) == ({"photos/trip/b.jpg": "mine"}, 1, [])
 
@@ -149,3 +150,30 @@ def test_the_other_lines_of_a_windows_file_stay_as_they_are(run, library):
     assert run(*DESCRIBE).status == 0
     text = Path("out.jsonl").read_bytes()
     assert text.startswith(start) and text.count(b"\n") == text.count(b"\r\n") == 4
+
+
+def test_one_relative_path_given_in_two_folders_names_two_photos(run, described, monkeypatch):
+    home = Path.cwd()
+    for card, name in (("A", "a.jpg"), ("B", "b.jpg")):
+        add_photos(name)
+        Path(card).mkdir()
+        Path("photos", name).rename(Path("photos", "1.jpg"))
+        shutil.copy("photos/1.jpg", f"photos/only-{name}")
+        Path("photos").rename(Path(card, "DCIM"))
+        monkeypatch.chdir(card)
+        assert run("describe", "DCIM", "--out", "../out.jsonl", "--prune").err.endswith(
+            "2 done, 0 skipped, 0 failed\n"
+        )
+        monkeypatch.chdir(home)
+    assert paths_in() == ["DCIM/1.jpg", "DCIM/only-a.jpg", "DCIM/1.jpg", "DCIM/only-b.jpg"]
+    assert run("describe", "A", "B", "--out", "out.jsonl").err == "0 done, 4 skipped, 0 failed\n"
+    assert "photo gone" not in run("search", "out.jsonl", "cup").out
+
+
+def test_pruned_records_can_be_put_back(run, library):
+    Path("photos").rename("unplugged")
+    assert "out.jsonl.pruned" in run(*DESCRIBE, "--prune").err and not records_in()
+    Path("unplugged").rename("photos")
+    with Path("out.jsonl").open("a") as file:
+        file.write(Path("out.jsonl.pruned").read_text())
+    assert ("2 skipped" in run(*DESCRIBE).err, albums()["photos/a.jpg"]) == (True, "mine")

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 from libraries import DESCRIBE, edit_record
 from matplotlib.cbook import get_sample_data
+from publishers import text_vectors
 
 import scenecaps
 from scenecaps.example import EXAMPLE
 from scenecaps.library.search import store
-from scenecaps.perception import siglip, text_tower
+from scenecaps.perception import text_tower
 
 GRAPHS = {
     "rider": (["man", "horse"], "riding", []),
@@ -109,6 +110,8 @@ def test_bad_input(search, run):
         ("dog", "plain-dog poodle"),
         ("Dog photos", "plain-dog poodle"),
         ("show me pictures of my dogs", "plain-dog poodle"),
+        ("2 dogs", "plain-dog poodle"),
+        ("beach -people", "plain-dog"),
         ("hot dogs", "snack"),
         ("bear", "otter"),
         ("lion", ""),
@@ -163,7 +166,7 @@ def test_the_image_finds_what_the_graph_lacks(run, describer):
 
 def test_the_text_tower_is_the_publishers():
     texts = ["a photo of a person riding a horse.", "Léo's forklift"]
-    for text, expected in zip(texts, siglip.text_vectors(texts).numpy(), strict=True):
+    for text, expected in zip(texts, text_vectors(texts), strict=True):
         assert text_tower.text_vector(text) @ expected > 0.995
 
 

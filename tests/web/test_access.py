@@ -35,13 +35,15 @@ http {{
 # It runs in a network namespace of its own, whose only other address is this documentation one.
 FROM_ANOTHER_ADDRESS = """
 import httpx, json, re, subprocess, sys
-command = [sys.executable, "-m", "scenecaps", "serve", "--host", "192.0.2.1", "--port", "0", "--token", sys.argv[1]]
+command = [sys.executable, "-m", "scenecaps", "serve", "--host", "192.0.2.1", "--port", "0"]
+command += ["--token", sys.argv[1]]
 with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
     try:
         address = next(filter(None, (re.search(r"http://192.0.2.1:\\d+", line) for line in server.stderr)))[0]
         client = httpx.Client(base_url=address, headers={"Origin": address}, trust_env=False, timeout=60)
         ask = lambda **more: client.post("/api/caption", json={"objects": ["dog"]}, **more).status_code
-        print([ask(), client.get(f"/?token={sys.argv[1]}").status_code, ask(), ask(headers={"Origin": "null"})])
+        before, login = ask(), client.get(f"/?token={sys.argv[1]}").status_code
+        print([before, login, ask(), ask(headers={"Origin": "null"})])
     finally:
         server.kill()
 """
@@ -88,7 +90,8 @@ def test_a_browser_is_asked_for_the_token_and_holds_one_for_each_server(visit, s
 )
 def test_the_page_works_in_a_folder_of_a_proxy_with_tls(visit, library, program, tmp_path, host):
     page = visit(token=TOKEN, library=library)
-    certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem -out cert.pem"
+    certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    certificate += " -keyout key.pem -out cert.pem"
     subprocess.run([program("openssl"), *certificate.split()], cwd=tmp_path, check=True, capture_output=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

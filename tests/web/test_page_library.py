@@ -111,8 +111,15 @@ def test_a_record_whose_photo_is_gone_is_marked_and_can_be_corrected(page, libra
     expect(page.locator("#state")).to_have_text("Saved")
 
 
+def test_a_draft_can_be_downloaded_after_its_record_was_removed(page, library):
+    rename_the_horse(page, "zebra")
+    library.path.write_text("")
+    assert b"zebra" in downloaded(page, "Download record and photo").getvalue()
+
+
 def test_added_photos_join_the_library_once(page, library):
-    drop(page, ("new.jpg", EXAMPLE.read_bytes()), ("again.jpg", library.path.with_name("a.jpg").read_bytes()))
+    edit_record(0, lambda record: record["image"].pop("digest"), library.path)
+    drop(page, ("new.jpg", EXAMPLE.read_bytes()), ("a.jpg", library.path.with_name("a.jpg").read_bytes()))
     expect(page.locator("#strip")).to_contain_text("a.jpg")
     expect(node(page, "cup")).to_be_visible()
     page.get_by_role("button", name="Library").click()
@@ -126,6 +133,9 @@ def test_a_downloaded_correction_reopens_as_an_edit_of_its_record(page, library)
     archive = downloaded(page, "Download record and photo")
     page.get_by_role("button", name="Undo").click()
     page.get_by_role("button", name="Library").click()
+    edit_record(
+        0, lambda record: record["image"].update(digest="of the photo, since retouched"), library.path
+    )
     drop(page, ("a.zip", archive.getvalue()))
     expect(node(page, "zebra")).to_be_visible()
     page.get_by_role("button", name="Save").click()

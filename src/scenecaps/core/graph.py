@@ -79,6 +79,7 @@ class ImageInfo(_Part):
     height: Pixels | None = None
     digest: str | None = None  # SHA-256 of the file's bytes
     stamp: str | None = None  # the file's size and time, which spare a library's run the reading
+    start: str | None = None  # in a library: the folder that a relative path was given in
 
     @property
     def size(self) -> tuple[int, int] | None:

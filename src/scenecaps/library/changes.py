@@ -57,21 +57,22 @@ def follow(graph: SceneGraph, photo: Path | None) -> str | None:
     return None
 
 
-def known(library: Library, photo: bytes) -> Hit | None:
-    """The record of these bytes."""
+def known(library: Library, photo: bytes, name: str) -> Hit | None:
+    """The record of these bytes. One without a digest is looked for by the photo's name."""
     wanted = SceneGraph(image=ImageInfo(path="\0", digest=hashlib.sha256(photo).hexdigest()), objects=[])
-    try:
-        with library.reading() as shelf:
+    with library.reading() as shelf:
+        try:
             return shelf.find(key_of(wanted))
-    except Absent:
-        return None
+        except Absent:
+            namesakes = shelf.without_digest(name) if name else ()
+            return next((one for one in namesakes if one.photo and one.photo.read_bytes() == photo), None)
 
 
 def add(library: Library, photo: bytes, name: str, graph: SceneGraph) -> SceneGraph:
     """Keep a copy of the photo in a folder beside the library, and give it this record if it has none."""
     with _ONE_CHANGE, locked(library.path) as writer:
         with library.reading() as shelf:
-            old = known(_editable(shelf).library, photo)
+            old = known(_editable(shelf).library, photo, name)
             offset = shelf.offset(old.number) if old else None
         if old and old.photo:
             return old.graph
@@ -80,7 +81,9 @@ def add(library: Library, photo: bytes, name: str, graph: SceneGraph) -> SceneGr
         file = added_photos(library) / file_name(name, graph.image.digest)
         with replacing(file, one_of_many=True) as scratch:
             scratch.write_bytes(photo)
-        graph.image = graph.image.model_copy(update={"path": str(file), "stamp": photo_stamp(file)})
+        graph.image = graph.image.model_copy(
+            update={"path": str(file), "stamp": photo_stamp(file), "start": None}
+        )
         if offset is not None:
             replace_lines(writer, {offset: graph.to_json()})
             return graph

@@ -4,18 +4,20 @@ import json
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import RECORD_FORMAT, SceneGraph, json_line
 from scenecaps.formats import spreadsheet
 from scenecaps.formats.common.json_stream import MAX_RECORD
-from scenecaps.formats.common.writing import Writer, write_errors
+from scenecaps.formats.common.writing import Writer, locked, write_errors
 from scenecaps.library.edits.original import describing_model
 from scenecaps.library.lines import ends_a_line, file_stamp, line_ending, replace_lines
+from scenecaps.library.walk import anchored
 
 logger = logging.getLogger(__name__)
 
@@ -33,12 +35,13 @@ class Entry:
     """What a run needs to know of a line."""
 
     offset: int
-    path: str
+    path: str  # see `anchored`
     error: str = ""
     model: str = ""  # that described it, if that is known
     digest: str | None = None
     stamp: str | None = None
     size: tuple[int, int] | None = None
+    given: tuple[str, str | None] | None = None  # the record's `path` and `start`
 
 
 class Journal:
@@ -89,7 +92,15 @@ class Journal:
     def set_image(self, entry: Entry, **fields: str | None) -> None:
         """The rest of the record stays as a person may have typed it."""
         record = self._record(entry)
-        self._change(entry, json_line(record | {"image": record["image"] | fields}))
+        image = {name: value for name, value in (record["image"] | fields).items() if value is not None}
+        self._change(entry, json_line(record | {"image": image}))
+
+    def set_aside(self, entries: Sequence[Entry], file: Path) -> None:
+        """Move their lines to the end of another file."""
+        with locked(file), write_errors(file), file.open("a", encoding="utf-8") as aside:
+            aside.writelines(json_line(self._record(entry)) + "\n" for entry in entries)
+        for entry in entries:
+            self.replace(entry, None)
 
     def flush(self) -> None:
         if self._changes:
@@ -166,10 +177,11 @@ class Journal:
         image, error = record["image"], str(record.get("error") or "")
         if record["format"] != RECORD_FORMAT or not isinstance(image["path"], str):
             raise ValueError(record)
-        digest, stamp = (str(image.get(name) or "") or None for name in ("digest", "stamp"))
+        digest, stamp, start = (str(image.get(name) or "") or None for name in ("digest", "stamp", "start"))
         size = (image["width"], image["height"]) if image.keys() >= {"width", "height"} else None
         model = "" if error else describing_model(record)
-        return Entry(self._length, image["path"], error, model, digest, stamp, size)
+        given = image["path"], start
+        return Entry(self._length, anchored(*given, self.path), error, model, digest, stamp, size, given)
 
     def _is_start_of_line(self, text: bytes, number: int) -> bool:
         start = (self._header if number == 1 else b'"') if self.as_csv else _RECORD_START.encode()

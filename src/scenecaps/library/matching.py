@@ -11,7 +11,7 @@ from pathlib import Path
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.library.journal import Entry
 from scenecaps.library.meter import metered
-from scenecaps.library.walk import Found, Walk, is_raw, locate, shot_of
+from scenecaps.library.walk import Found, Walk, is_raw, is_replaced, locate, shot_of
 from scenecaps.perception.photos import digest_of, open_photo
 
 
@@ -82,7 +82,9 @@ class Matching:
             (one for one in (found.path, *found.partners) if self._place(one) in self._at), found.path
         )
         match, there = Match(path, photo_stamp(path)), self._at.get(self._place(path), [])
-        match.entry = max(there, key=lambda entry: entry.stamp == match.stamp, default=None)
+        match.entry = max(
+            there, key=lambda one: (one.stamp == match.stamp, not is_replaced(one.stamp)), default=None
+        )
         if match.entry and match.stamp and match.entry.stamp == match.stamp:
             match.digest = match.entry.digest
         return match

@@ -14,7 +14,7 @@ from scenecaps.formats.common.writing import writing_text
 from scenecaps.formats.records import holds_records, read_records
 from scenecaps.formats.words import in_words
 from scenecaps.library.companions.writer import following
-from scenecaps.library.walk import locate
+from scenecaps.library.walk import photo_of
 
 logger = logging.getLogger(__name__)
 
@@ -92,7 +92,7 @@ class Output:
         """A library that is captioned in place takes its photos' sidecars and text files along."""
         companions = following()
         for graph in read_records(library):
-            if graph.image and graph.image.path and (photo := locate(graph.image.path, library)):
+            if photo := photo_of(graph.image, library):
                 try:
                     companions.write(graph, str(photo))
                 except ScenecapsError as error:

@@ -21,7 +21,7 @@ from scenecaps.library.meter import metered
 from scenecaps.library.output import Format, Printer, is_stream, refuse_folder
 from scenecaps.library.search.store import update_index
 from scenecaps.library.summary import Summary
-from scenecaps.library.walk import Walk
+from scenecaps.library.walk import REPLACED, Walk, is_replaced, start_of
 
 if TYPE_CHECKING:
     from scenecaps.pipeline import Describer
@@ -108,20 +108,25 @@ class PhotoRun:
         pruned = [
             one for one in matching.gone if self.prune and (matching.is_in_run(one) or is_surely_gone(one))
         ]
-        for entry in (*over, *pruned):
+        if pruned and not journal.as_csv:  # a disk that is unplugged can look like an emptied folder
+            journal.set_aside(pruned, aside := journal.path.with_name(f"{journal.path.name}.pruned"))
+            logger.info("Kept the pruned records in %s", aside)
+        for entry in (*over, *pruned * journal.as_csv):
             journal.replace(entry, None)
         if staying := sorted(set(failed) - set(over), key=lambda entry: entry.offset):
             others = f"photos outside this run: {len(staying):,} (first {staying[0].path})"
             self._fault(f"{journal.path}: still holds the errors of {others}")
         self._summary.pruned, dropped = [entry.path for entry in pruned], set(pruned)
         self._summary.missing = [entry.path for entry in matching.gone if entry not in dropped]
+        for entry in matching.gone:
+            if entry not in dropped and matching.is_in_run(entry) and not is_replaced(entry.stamp):
+                journal.set_image(entry, stamp=(entry.stamp or "") + REPLACED)
         known = [(one, one.entry) for one in matching.matches if one.entry and not one.changed]
         if self.update and any(not entry.model for _, entry in known):
             _keep_a_copy(journal.path)
         for match, entry in () if journal.as_csv else known:
             if match.moved or (match.stamp, match.digest) != (entry.stamp, entry.digest):
-                path = match.path if match.moved else entry.path
-                journal.set_image(entry, path=path, digest=match.digest, stamp=match.stamp)
+                journal.set_image(entry, **self._whereabouts(match), digest=match.digest, stamp=match.stamp)
         self._summary.moved = sum(match.moved for match in matching.matches)
         self._summary.outdated = 0 if self.update else sum(entry.model != fingerprint for _, entry in known)
         journal.flush()
@@ -175,7 +180,7 @@ class PhotoRun:
         elif journal and not graph.error:
             graph = described_again(describer, journal.graph(entry), graph) if entry else with_original(graph)
         assert graph.image
-        image: dict[str, str | None] = {"path": entry.path if entry and not match.moved else match.path}
+        image = self._whereabouts(match)
         stamp = {"stamp": match.stamp, "digest": graph.image.digest or match.digest}
         image |= stamp if journal and not graph.error else {}
         graph = graph.model_copy(update={"image": graph.image.model_copy(update=image)})
@@ -191,6 +196,15 @@ class PhotoRun:
             printer.write(graph)
         self._summary.done += graph.error is None
         self._summary.failed += graph.error is not None
+
+    def _whereabouts(self, match: Match) -> dict[str, str | None]:
+        """A path stays as it was first given, until its photo moves."""
+        given = match.entry.given if match.entry and not match.moved else None
+        path, start = given or (
+            match.path,
+            start_of(match.path, self._journal.path) if self._journal else None,
+        )
+        return {"path": path, "start": start}
 
     def _catch_up(self, match: Match) -> None:
         """The record may have been edited, and an earlier run may have had no --xmp, --txt or --draw."""

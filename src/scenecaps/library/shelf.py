@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import threading
 import zlib
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ from scenecaps.library.search.index import Index
 from scenecaps.library.search.ranking import rank
 from scenecaps.library.search.segments import graph_in, keys_of
 from scenecaps.library.search.store import Store
-from scenecaps.library.walk import locate
+from scenecaps.library.walk import photo_of
 
 
 class Absent(ScenecapsError):
@@ -91,7 +92,7 @@ class Library:
         return self._problems
 
     def photo_of(self, graph: SceneGraph) -> Path | None:
-        return locate(graph.image.path, self.path, self._photos) if graph.image and graph.image.path else None
+        return photo_of(graph.image, self.path, self._photos)
 
     def _opened(self) -> BinaryIO:
         try:
@@ -145,6 +146,14 @@ class Shelf:
     def search(self, query: str, limit: int, start: int = 0) -> list[Hit]:
         hits = [(self[found.record], found) for found in rank(self.index, query, start, limit)]
         return [Hit(hit.graph, hit.photo, *found) for hit, found in hits]
+
+    def without_digest(self, name: str) -> Iterator[Hit]:
+        """Such records as mention this file's name."""
+        spellings = {json.dumps(name)[1:].encode(), f'{name}"'.encode(errors="replace")}
+        for number in np.flatnonzero(self.index.records["digest"] == 0).tolist():
+            self._lines.seek(self.offset(number))
+            if any(map(self._lines.readline().__contains__, spellings)):
+                yield self[number]
 
     def find(self, key: str) -> Hit:
         """By `key_of`: the record of those bytes, at that path if there are several, or else of that path."""

@@ -10,9 +10,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from scenecaps.core.graph import ImageInfo
 from scenecaps.perception.suffixes import PHOTOS, RAW, VIDEOS
 
 DRAWING_SUFFIX = ".graph.png"
+REPLACED = " replaced"  # ends the stamp of a record whose path now holds another record's photo
 FOREIGN = (
     "*.photoslibrary",
     "*.photolibrary",
@@ -148,6 +150,34 @@ def partners_among(photo: Path, others: Iterable[Path]) -> list[Path]:
     if is_raw(photo):
         return [other for other in others if other.suffix.lower() in _DEVELOPED]
     return [other for other in others if is_raw(other) and photo.suffix.lower() in _DEVELOPED]
+
+
+def start_of(path: str, library: Path) -> str | None:
+    """A new record's `image.start`. Within the library's folder it is relative, so both can move."""
+    here, home = Path.cwd(), library.parent.resolve()
+    return (
+        None
+        if Path(path).is_absolute()
+        else str(here.relative_to(home) if here.is_relative_to(home) else here)
+    )
+
+
+def anchored(path: str, start: str | None, library: Path) -> str:
+    """The same relative path may be given in two folders, such as two cameras' DCIM."""
+    if not start:
+        return path
+    file = library.parent / start / path
+    return str(file) if Path(start).is_absolute() or os.path.lexists(file) else path
+
+
+def photo_of(image: ImageInfo | None, library: Path, photos: Path | None = None) -> Path | None:
+    if not (image and image.path) or is_replaced(image.stamp):
+        return None
+    return locate(image.path if photos else anchored(image.path, image.start, library), library, photos)
+
+
+def is_replaced(stamp: str | None) -> bool:
+    return bool(stamp and stamp.endswith(REPLACED))
 
 
 def locate(path: str, library: Path, photos: Path | None = None) -> Path | None:

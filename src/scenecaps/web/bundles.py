@@ -10,6 +10,7 @@ from zipfile import BadZipFile, ZipFile
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.library.changes import file_name
+from scenecaps.library.shelf import key_of
 from scenecaps.perception.suffixes import PHOTOS
 from scenecaps.web.api import read_values
 from scenecaps.web.guard import MAX_UPLOAD
@@ -26,7 +27,9 @@ def packed(items: Iterable[tuple[SceneGraph, Upload | None]]) -> bytes:
         digest = hashlib.sha256(photo[1] if photo else graph.to_json().encode()).hexdigest()
         name = file_name(photo[0] if photo else image.path or "", digest)
         if photo:
-            graph.image, photos[name] = image.model_copy(update={"path": name, "stamp": None}), photo[1]
+            # The key finds a library's record again, though the path is now the ZIP's.
+            moved = {"path": name, "stamp": None, "start": None, "key": getattr(image, "key", key_of(graph))}
+            graph.image, photos[name] = image.model_copy(update=moved), photo[1]
         lines[name] = f"{lines.get(name, '')}{graph.to_json()}\n"
     with ZipFile(file, "w") as archive:
         for name, text in lines.items():

@@ -72,18 +72,19 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
         return FileResponse(library.path, filename=library.path.name.encode(errors="replace").decode())
 
     @router.post("")
-    async def add(photo: PhotoField) -> Response:
+    async def add(request: Request, photo: PhotoField) -> Response:
         def with_bytes(data: bytes) -> SceneGraph:
-            known = changes.known(library, data)
+            known = changes.known(library, data, photo.filename or "")
             graph = known.graph if known else describer.describe(data)
             return graph if known and known.photo else changes.add(library, data, photo.filename or "", graph)
 
-        return opened(await lanes.with_photo(lambda: reading(photo, with_bytes)))
+        return opened(await lanes.with_photo(request, lambda: reading(photo, with_bytes)))
 
     @router.post("/lookup")
     async def look_up(request: Request) -> Response:
         """The library's own record of the photo that a downloaded record is of."""
-        return opened((await run_in_threadpool(found, key_of(read_record(await request.body())))).graph)
+        graph = read_record(await request.body())
+        return opened((await run_in_threadpool(found, str(getattr(graph.image, "key", key_of(graph))))).graph)
 
     @router.get("/{key}")
     def record(key: str) -> Response:

@@ -4,7 +4,7 @@ import io
 from base64 import b64encode
 from typing import Any
 
-from fastapi import APIRouter, Response, UploadFile
+from fastapi import APIRouter, Request, Response, UploadFile
 from fastapi.responses import FileResponse
 
 from scenecaps.core.errors import ScenecapsError
@@ -32,31 +32,33 @@ def routes(describer: Describer, lanes: Lanes, *, has_library: bool) -> APIRoute
         return FileResponse(EXAMPLE)
 
     @router.post("/preview")
-    async def preview(photo: PhotoField) -> Response:
+    async def preview(request: Request, photo: PhotoField) -> Response:
         """Browsers differ on HEIC, TIFF and rotation, so the page shows what the models saw."""
-        return await lanes.with_photo(lambda: reading(photo, lambda data: upright_jpeg(data, PREVIEW_SIDE)))
+        return await lanes.with_photo(
+            request, lambda: reading(photo, lambda data: upright_jpeg(data, PREVIEW_SIDE))
+        )
 
     @router.post("/drawing")
-    async def drawing(record: RecordField, photo: PhotoField) -> Response:
+    async def drawing(request: Request, record: RecordField, photo: PhotoField) -> Response:
         def work() -> Response:
             image, file = reading(photo, lambda data: open_photo(data, PREVIEW_SIDE // 2).image), io.BytesIO()
             draw(read_record(record), image).save(file, "PNG")
             return Response(file.getvalue(), media_type="image/png")
 
-        return await lanes.with_photo(work)
+        return await lanes.with_photo(request, work)
 
     @router.post("/bundle")
-    async def bundle(record: list[UploadFile], photo: list[UploadFile]) -> Response:
+    async def bundle(request: Request, record: list[UploadFile], photo: list[UploadFile]) -> Response:
         """An empty file stands for the photo of a record that has none."""
 
         def work() -> bytes:
             photos = ((one.filename or "", one.file.read()) if one.size else None for one in photo)
             return bundles.packed(zip(map(read_record, record), photos, strict=False))
 
-        return Response(await lanes.with_photo(work), media_type="application/zip")
+        return Response(await lanes.with_photo(request, work), media_type="application/zip")
 
     @router.post("/unpack")
-    async def unpack(file: UploadFile) -> Response:
+    async def unpack(request: Request, file: UploadFile) -> Response:
         def work() -> str:
             try:
                 found = bundles.unpacked(file.file.read())
@@ -71,7 +73,7 @@ def routes(describer: Describer, lanes: Lanes, *, has_library: bool) -> APIRoute
             ]
             return json_line({"items": items})
 
-        return Response(await lanes.with_photo(work), media_type="application/json")
+        return Response(await lanes.with_photo(request, work), media_type="application/json")
 
     return router
 

@@ -46,8 +46,10 @@ def write_sidecars(graph: SceneGraph, photo: Path, *, create: bool, renew: bool)
     targets = [file for file in existing if renew or file not in old]
     if not create:
         targets = [file for file in targets if file in old or existing[file][_MEMORY]]
-    elif len(existing) == len(old):  # a second sidecar could hide another program's
-        targets += [file for file in named[::2] if not os.path.lexists(file)]
+    elif photo.stem not in (served := {file.stem for file in existing if file not in old}):
+        # NAME.EXT.xmp would hide a NAME.xmp, and one that was deleted is not made again.
+        lacking = [stem for stem in stems if stem not in served and not (served and stem == photo.stem)]
+        targets += [file for file in named[::2] if file.stem in lacking and not os.path.lexists(file)]
     for file in targets:
         with locked(file, one_of_many=True) as writer:
             packet = _read(file) if file in existing else xmp.Packet()

@@ -30,8 +30,10 @@ class Texts:
                 with suppress(OSError), file.open("rb") as stream:
                     old = stream.read(_LONGEST)
                 owners = (photo, *partners_among(photo, namesakes(photo)))
-                if old == text or self._ledger(file).isdisjoint(_mark(one, old) for one in owners):
-                    return old == text
+                is_ours = not self._ledger(file).isdisjoint(_mark(one, old) for one in owners)
+                # Our caption in a file that is not listed has moved with its photo, and is listed anew.
+                if is_ours == (old == text):
+                    return is_ours
             with write_errors(file), file.with_name(LEDGER).open("a") as ledger:
                 print(_mark(photo, text), file=ledger)
             self._ledger(file).add(_mark(photo, text))

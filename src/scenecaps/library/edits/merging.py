@@ -36,7 +36,8 @@ def with_original(fresh: SceneGraph) -> SceneGraph:
 def described_again(describer: "Describer", old: SceneGraph, fresh: SceneGraph) -> SceneGraph:
     assert old.image and fresh.image
     is_other = old.image.digest not in (None, fresh.image.digest) or old.size not in (None, fresh.size)
-    merge = _Merge(old, fresh, photo_changed=is_other)
+    is_alike = bool(old.image_vector) and (old.image_vector, old.size) == (fresh.image_vector, fresh.size)
+    merge = _Merge(old, fresh, photo_changed=is_other and not is_alike)  # new tags change only the bytes
     graph = merge.graph
     if not graph.caption and all(item.label for item in graph.objects):
         graph.caption = describer.caption(graph).caption  # only that, as --neutral would change typed labels

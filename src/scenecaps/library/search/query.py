@@ -19,6 +19,7 @@ _PHOTO_WORDS = frozenset(
 )
 _IDLE = frozenset({"my", "our", "me", "all", "any", "show", "find", "s"})
 _LIST_COMMA = re.compile(r",(?=.*\bor\b)", re.IGNORECASE)
+_MINUS = re.compile(r"(?<!\S)-(?=\w)")
 _NEGATIONS = ("without", "no", "not", "except")
 _VERBS = frozenset({*map(verb_of, VCOCO.values()), "wearing", "having", "using", "flying", "watching"})
 
@@ -64,7 +65,7 @@ class Parser:
     def parse(self, text: str) -> Query:
         if len(text) > MAX_CHARACTERS:
             raise ScenecapsError(f"a query has at most {MAX_CHARACTERS:,} characters")
-        words = plain.__wrapped__(_LIST_COMMA.sub(" or ", text)).split()
+        words = plain.__wrapped__(_MINUS.sub("without ", _LIST_COMMA.sub(" or ", text))).split()
         pieces = list(self._pieces(words)) if len(words) <= MAX_WORDS else []
         turn = next((place for place, one in enumerate(pieces) if one.text in _NEGATIONS), len(pieces))
         wanted, unwanted = _trimmed(pieces[:turn]), []
@@ -91,7 +92,7 @@ class Parser:
         ]
         following = [*found[1:], Piece("")]
         idle = [
-            no or (one.text, after.text) == ("group", "of")
+            no or (one.text, after.text) == ("group", "of") or (one.text.isdecimal() and bool(after.text))
             for no, one, after in zip(idle, found, following, strict=False)
         ]
         found = [one for one, no in zip(found, idle, strict=True) if not no]

@@ -2,7 +2,7 @@
 
 import { attempt, clearProblem, showProblem } from "./problems.js";
 import { around, faultsOf, isDoubt, nearest, surerThan, touches, withObjects } from "./records.js";
-import { asFile, call, captioned, form, json } from "./server.js";
+import { asFile, call, captioned, form, json, nullIfAbsent } from "./server.js";
 
 const NEIGHBOURS = 4;
 const RETRY = 3000; // milliseconds
@@ -54,7 +54,8 @@ export class Draft {
 
   async file() {
     if (this.photo || !this.entry || this.entry.gone) return this.photo;
-    return new File([await (await call(`page/library/${this.entry.key}/photo`)).blob()], this.name);
+    const response = await call(`page/library/${this.entry.key}/photo`).catch(nullIfAbsent);
+    return response && new File([await response.blob()], this.name);
   }
 
   get hasPhoto() {

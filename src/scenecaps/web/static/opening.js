@@ -1,7 +1,7 @@
 // Filling a draft: from a photo, from a downloaded record, or from what a reload left.
 
 import { adopt, refresh } from "./entries.js";
-import { call, form, json } from "./server.js";
+import { call, form, json, nullIfAbsent } from "./server.js";
 import { keepPhoto, keptPhoto } from "./storage.js";
 
 export const holdsRecords = (file) => /\.(zip|jsonl?)$/i.test(file.name);
@@ -41,8 +41,8 @@ export async function recordsIn(file, photos) {
 
 /** In a library it becomes an unsaved edit of that photo's record. */
 export async function openRecord(draft, { record, photo }, library) {
-  const request = photo ? ["page/library", form(["photo", photo])] : ["page/library/lookup", { method: "POST", body: JSON.stringify(record) }];
-  const answer = library && await json(...request).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+  let answer = library && await json("page/library/lookup", { method: "POST", body: JSON.stringify(record) }).catch(nullIfAbsent);
+  if (library && photo && (!answer || answer.gone)) answer = await json("page/library", form(["photo", photo]));
   if (!answer) return asLoose(draft, record, photo);
   asEntry(draft, library, answer);
   draft.edit(() => draft.take({ ...record, image: answer.record.image }));

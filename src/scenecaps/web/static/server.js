@@ -30,3 +30,5 @@ export const asFile = (record) => new File([JSON.stringify(record)], "record.jso
 
 export const captioned = (record, detail = "brief") =>
   json(`api/caption?rewrite=true&detail=${detail}`, { method: "POST", body: JSON.stringify(record) });
+
+export const nullIfAbsent = (error) => (error.status === 404 ? null : Promise.reject(error));
