@@ -85,6 +85,12 @@ def test_psg(tmp_path, caplog):
     assert [graph.image.id for graph in read(tmp_path, "psg", split="train")] == ["1"]
 
 
+def test_a_psg_split_leaves_out_images_without_relations(tmp_path, caplog):
+    save(tmp_path / "psg.json", psg(relations=[]))
+    assert [len(list(read(tmp_path, "psg", split=split))) for split in ("train", "test", None)] == [0, 0, 2]
+    assert "as in the standard split: 1" in caplog.text
+
+
 def test_sgg_benchmark_numbers_bare_predicates_from_one(tmp_path):
     rows = [{"id": 0, "image_id": 5, "subject_id": 70, "object_id": 71, "predicate_id": 2}]
     save(

@@ -1,4 +1,5 @@
 import gzip
+import json
 import shutil
 import sys
 
@@ -99,3 +100,24 @@ def test_a_damaged_file_and_a_missing_extra_are_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(ScenecapsError, match='the "vg150" extra'):
         ids(path, "test")
+
+
+def test_a_wrong_size_is_reported_and_corrected_from_the_photo(tmp_path, caplog):
+    right = list(read(write_vg150(tmp_path / "vg", photos=True), "vg150"))
+    (tmp_path / "vg/VG_100K").rename(tmp_path / "photos")
+    entries = json.loads((tmp_path / "vg/image_data.json").read_text())
+    save(tmp_path / "vg/image_data.json", [entry | {"width": 64, "height": 5} for entry in entries])
+    assert list(read(tmp_path / "vg", "vg150")) != right and "--photos would correct" in caplog.text
+    assert list(read(tmp_path / "vg", "vg150", photos=tmp_path / "photos")) == right
+    assert "taken from the photos: 42" in caplog.text
+    objects = save(tmp_path / "vg/objects.json", [{"image_id": 1591, "objects": []}])
+    assert next(read(objects, "visual-genome", photos=tmp_path / "photos")).size == right[1].size
+
+
+def test_boxes_at_another_scale(tmp_path):
+    expected = list(read(path := write_vg150(tmp_path), "vg150"))
+    with h5py.File(path, "a") as file:
+        file["boxes_2048"] = file.pop("boxes_1024")[:] * 2
+    for graph, other in zip(read(path, "vg150"), expected, strict=True):
+        for item, same in zip(graph.objects, other.objects, strict=True):
+            assert item.box == pytest.approx(same.box, abs=0.1)

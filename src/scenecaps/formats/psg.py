@@ -33,7 +33,11 @@ def read_psg(path: Path, split: str | None = None) -> Iterator[SceneGraph]:
         if split == "val":
             logger.warning("%s: PSG has no validation list, so val is the images of test_image_ids", path)
         for entry in tally.each(content["data"], "data"):
-            if split is None or (key_of(entry["image_id"]) in test_ids) == (split in ("val", "test")):
+            if split and (key_of(entry["image_id"]) in test_ids) != (split in ("val", "test")):
+                continue
+            if split and not entry.get("relations"):
+                tally.count("images without relations left out, as in the standard split")
+            else:
                 yield _graph(entry, labels, predicates, tally)
 
 

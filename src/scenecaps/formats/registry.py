@@ -43,10 +43,10 @@ class Writer:
     file: Callable[[Path], Path] = Path  # the file that --out stands for
 
 
-def _read_vg150(path: Path, split: str | None = None) -> Iterator[SceneGraph]:
+def _read_vg150(path: Path, split: str | None = None, photos: Path | None = None) -> Iterator[SceneGraph]:
     from scenecaps.formats.vg150 import read_vg150  # it loads NumPy, which would slow every --help
 
-    return read_vg150(path, split)
+    return read_vg150(path, split, photos)
 
 
 READERS = {
@@ -55,9 +55,11 @@ READERS = {
         "the h5 file, with its dictionaries and image_data.json",
         _read_vg150,
         ("VG-SGG-with-attri.h5", "VG-SGG.h5"),
-        options=("split",),
+        options=("split", "photos"),
     ),
-    "visual-genome": Reader("scene_graphs, relationships, objects or attributes.json", read_visual_genome),
+    "visual-genome": Reader(
+        "scene_graphs, relationships, objects or attributes.json", read_visual_genome, options=("photos",)
+    ),
     "gqa": Reader("GQA's scene graphs", gqa.read_gqa, split_file="{}_sceneGraphs.json"),
     "psg": Reader("psg.json, without its masks", read_psg, ("psg.json",), options=("split",)),
     "vrd": Reader("VRD's annotations", read_vrd, split_file="annotations_{}.json", options=("photos",)),

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from scenecaps.formats.common.fields import as_dict, name_of
 from scenecaps.formats.common.files import expecting, open_bytes, read_json, require_file
 from scenecaps.formats.common.graph_parts import GraphParts
 from scenecaps.formats.common.tally import Tally, reading
-from scenecaps.formats.visual_genome import read_image_data
+from scenecaps.formats.visual_genome import read_image_data, with_true_size
 
 logger = logging.getLogger(__name__)
 
@@ -22,12 +23,12 @@ _CORRUPT_IMAGES = ("1592", "1722", "4616", "4617")  # in image_data.json, with n
 _TRAIN, _TEST = 0, 2
 _LONG_SIDE = 1024
 _RANGES = ("img_to_first_box", "img_to_last_box", "img_to_first_rel", "img_to_last_rel")
-_REQUIRED = ("split", *_RANGES, "boxes_1024", "labels", "relationships", "predicates")
+_REQUIRED = ("split", *_RANGES, "labels", "relationships", "predicates")
 
 _Tables = dict[str, np.ndarray]
 
 
-def read_vg150(path: Path, split: str | None = None) -> Iterator[SceneGraph]:
+def read_vg150(path: Path, split: str | None = None, photos: Path | None = None) -> Iterator[SceneGraph]:
     """Read the h5 file, with its dictionaries and image_data.json beside it."""
     tables = _read_tables(path)
     names = _read_names(path.parent, "attributes" in tables)
@@ -39,10 +40,11 @@ def read_vg150(path: Path, split: str | None = None) -> Iterator[SceneGraph]:
                 f"{data_file}: lists {len(images):,} images, but {path.name} has {len(tables['split']):,}"
             )
         for row in _rows(tables, split, tally):
-            if images[row].size is None:
-                raise ScenecapsError(f"{data_file}, image {images[row].id}: has no width or height")
             with tally.at(f"row {row} (image {images[row].id})"):
-                yield _graph(row, images[row], tables, names, tally)
+                image = with_true_size(images[row], photos or path.parent, tally)
+                if image.size is None:
+                    raise ScenecapsError(f"{data_file}, image {image.id}: has no width or height")
+                yield _graph(row, image, tables, names, tally)
 
 
 def _read_tables(path: Path) -> _Tables:
@@ -58,7 +60,15 @@ def _read_tables(path: Path) -> _Tables:
         with h5py.File(content) as file, expecting("VG150", path):
             if missing := [name for name in _REQUIRED if name not in file]:
                 raise KeyError(missing[0])
-            return {name: file[name][:] for name in (*_REQUIRED, "attributes") if name in file}
+            # A name gives the long side to which its boxes are scaled. Users' own files may have other ones.
+            sides = [
+                int(name.removeprefix("boxes_")) for name in file if re.fullmatch(r"boxes_[1-9]\d*", name)
+            ]
+            side = _LONG_SIDE if _LONG_SIDE in sides else max(sides, default=_LONG_SIDE)
+            if side not in sides:
+                raise KeyError(f"boxes_{side}")
+            tables = {name: file[name][:] for name in (*_REQUIRED, "attributes") if name in file}
+            return tables | {"boxes": file[f"boxes_{side}"][:], "long side": np.array(side)}
     except (OSError, RuntimeError) as error:
         raise ScenecapsError(f"{path}: damaged, or not an HDF5 file: {explain(error)}") from error
 
@@ -106,7 +116,7 @@ def _graph(
     boxes = _span(tables, "box", row, len(tables["labels"]))
     labels = tables["labels"][boxes].ravel().tolist()
     attributes = tables["attributes"][boxes].tolist() if "attributes" in tables else [[]] * len(labels)
-    corners = _corners(tables["boxes_1024"][boxes], image)
+    corners = _corners(tables["boxes"][boxes], int(tables["long side"]), image, tally)
     for number, (label, box, indices) in enumerate(zip(labels, corners, attributes, strict=True)):
         words = [name_of(index, names["attribute"], "attribute") for index in indices if index]
         parts.add_object(number, label=name_of(label, names["label"], "label"), box=box, attributes=words)
@@ -127,11 +137,13 @@ def _span(tables: _Tables, kind: str, row: int, length: int) -> slice:
     return slice(first, last + 1)
 
 
-def _corners(centres: np.ndarray, image: ImageInfo) -> list[list[float]]:
+def _corners(centres: np.ndarray, long_side: int, image: ImageInfo, tally: Tally) -> list[list[float]]:
     if (centres[:, 2:] < 0).any():
         raise ValueError("a box has a negative width or height")
     size = np.array([image.width, image.height] * 2)
     # The standard loader halves in integers and clips to the last pixel; published scores rest on both.
     top_left = np.trunc(centres[:, :2] - centres[:, 2:] / 2)
-    corners = np.hstack([top_left, top_left + centres[:, 2:]]) * size.max() / _LONG_SIDE
+    corners = np.hstack([top_left, top_left + centres[:, 2:]]) * size.max() / long_side
+    is_outside = (corners[:, :2] >= size[:2]).any()
+    tally.count("images with a box wholly outside their size, which --photos would correct", bool(is_outside))
     return corners.clip(0, size - 1).tolist()

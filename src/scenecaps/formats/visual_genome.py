@@ -9,14 +9,16 @@ from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.formats.common.fields import as_dict, as_list, as_text, corners_of, key_of
 from scenecaps.formats.common.files import find_file, read_json
 from scenecaps.formats.common.graph_parts import GraphParts, attribute_tags, image_info
+from scenecaps.formats.common.photo_frames import read_frame
 from scenecaps.formats.common.tally import Tally, reading
 
+_PHOTO_FOLDERS = ("", "VG_100K", "VG_100K_2")
 _PARTS = ("objects", "attributes", "relationships")
 
 
-def read_visual_genome(path: Path) -> Iterator[SceneGraph]:
+def read_visual_genome(path: Path, photos: Path | None = None) -> Iterator[SceneGraph]:
     """Read one file, or a folder: its scene_graphs.json, or else its other three files joined."""
-    data_file = find_file(path if path.is_dir() else path.parent, "image_data.json")
+    data_file = find_file(home := path if path.is_dir() else path.parent, "image_data.json")
     known = {image.id: image for image in read_image_data(data_file)} if data_file else {}
     images: dict[object, GraphParts] = {}
     for file in _files(path):
@@ -33,7 +35,7 @@ def read_visual_genome(path: Path) -> Iterator[SceneGraph]:
                 else:
                     image = known.get(image_id) or image_info(image_id, f"{image_id}.jpg", entry)
                     tally.count("images without a size, which image_data.json would give", image.size is None)
-                    parts = images[image_id] = GraphParts(image)
+                    parts = images[image_id] = GraphParts(with_true_size(image, photos or home, tally))
                 _add_entry(entry, parts, tally)
     return (parts.graph() for parts in images.values())
 
@@ -46,6 +48,16 @@ def read_image_data(path: Path) -> list[ImageInfo]:
                 raise KeyError("image_id")
             images.append(image_info(image_id, f"{image_id}.jpg", entry, entry.get("coco_id")))
         return images
+
+
+def with_true_size(image: ImageInfo, photos: Path, tally: Tally) -> ImageInfo:
+    """Some sizes in image_data.json are wrong, so the standard loader takes them from the photos."""
+    files = (photos / folder / (image.path or "") for folder in _PHOTO_FOLDERS)
+    frame = next(filter(None, map(read_frame, files)), None)
+    if not frame or image.size == (frame.width, frame.height):
+        return image
+    tally.count("sizes that image_data.json has wrong, taken from the photos", bool(image.size))
+    return image.model_copy(update={"width": frame.width, "height": frame.height})
 
 
 def _files(path: Path) -> list[Path]:
