@@ -231,3 +231,29 @@ def test_heavy_libraries_stay_unloaded(options, heavy):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "scenecaps.cli.evaluate" in imported
     assert heavy not in imported
+
+
+def test_any_k(report, evaluate):
+    wrong = [(0, f"wrong {number}", 1) for number in range(150)]
+    write("predicted.jsonl", record(1, *wrong, WEARING), record(2, WEARING))
+    found = report("--k", "1,150", "--k", "151")
+    # Image 1 has half of its rows at rank 151, or at 2 under the constraint. Image 2 has all at rank 1.
+    assert [found[f"ng-R@{k}"] for k in (1, 150, 151)] == [50, 50, 75]
+    assert (found["R@1"], found["R@150"], "R@50" in found) == (50, 75, False)
+    assert evaluate("--k", "7").out.split()[0] == "@7"
+    assert [evaluate("--k", bad).status for bad in ("0", "five", "", "1.5")] == [2] * 4
+
+
+def test_precision_and_f1_of_the_shown_relations(report):
+    twin = {"label": "hat", "box": [50, 50, 59, 60]}
+    write("truth.jsonl", record(1, RIDING, WEARING), record(2, WEARING), record(3))
+    write(
+        "predicted.jsonl",
+        record(1, WEARING, (0, "wearing", 3), NEAR, objects=[*OBJECTS, twin]),
+        record(3, NEAR),
+    )
+    found = report()
+    # Of four shown, one is right: the second hat finds its row taken. One of three true rows is hit.
+    assert [found[name] for name in ("precision", "recall", "F1")] == pytest.approx([25, 100 / 3, 200 / 7])
+    write("predicted.jsonl", record(1))
+    assert [report()[name] for name in ("precision", "recall", "F1")] == [None, 0, 0]

@@ -1,6 +1,7 @@
 """The `evaluate` commands and their options."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -61,16 +62,26 @@ def relations(
     per_predicate: Annotated[
         bool, typer.Option("--per-predicate", help="Print each predicate's recall.")
     ] = False,
+    cutoffs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--k", "-k", metavar="K[,K...]", help="The ranks to score at, in place of 20, 50 and 100."
+        ),
+    ] = None,
     intervals: Intervals = False,
     as_json: AsJson = False,
 ) -> None:
-    """Recall, mean recall and zero-shot recall of relations.
+    """Recall, mean recall, zero-shot recall, precision and F1 of relations.
 
-    Gives R, mR and zR at 20, 50 and 100, with and without the graph constraint.
+    Gives R, mR and zR at each K, with and without the graph constraint.
     """
+    ranks = ",".join(cutoffs or ()).replace(",", " ").split()
+    if cutoffs and not (ranks and all(re.fullmatch(r"0*[1-9][0-9]{0,8}", rank) for rank in ranks)):
+        raise typer.BadParameter("--k takes whole numbers from 1, such as 1,5,10")
     if dictionary and not unseen:
         raise typer.BadParameter("--dictionary needs --unseen")
     _one_standard_input(truth, predicted, train, unseen, dictionary)
+    from scenecaps.evaluation.metrics.matching import CUTOFFS
     from scenecaps.evaluation.protocol import Protocol
     from scenecaps.evaluation.reports.relations import recall_report
     from scenecaps.evaluation.reports.text import recall_in_words
@@ -84,6 +95,7 @@ def relations(
         dictionary=dictionary,
         stated=stated,
         intervals=intervals,
+        cutoffs=sorted(set(map(int, ranks))) or CUTOFFS,
     )
     _print(report, None if as_json else recall_in_words(report, per_predicate=per_predicate))
 

@@ -10,8 +10,8 @@ from scenecaps.core.graph import SceneGraph, SceneObject
 from scenecaps.evaluation.metrics.triplets import Triplet, word
 
 CUTOFFS = (20, 50, 100)
-MISSED = max(CUTOFFS)
-"""The rank of a true relation that nothing within the last cutoff hits. Ranks count from 0."""
+MISSED = 2**31 - 1
+"""The rank of a true relation that nothing hits. Ranks count from 0."""
 IOU_THRESHOLD = 0.5
 MATCHING_RULE = "equal labels, both boxes by IoU with +1 widths (ids without boxes), not one-to-one"
 _NO_BOX = (math.nan,) * 4
@@ -62,10 +62,17 @@ class Hits:
     has_second_predicate: bool = False
     # Further predicates took the places of pairs that the constrained ranking would have used.
     short_of_pairs: bool = False
+    shown: int = 0  # distinct predicted triplets
+    right: int = 0  # those of them that are the first to hit some row
 
 
-def find_hits(truth: Truth, predicted: SceneGraph | None, *, overlap: bool = False) -> Hits:
-    """With `overlap`, predicted pairs whose boxes lie apart are dropped before ranks are counted."""
+def find_hits(
+    truth: Truth, predicted: SceneGraph | None, *, overlap: bool = False, depth: int = max(CUTOFFS)
+) -> Hits:
+    """With `overlap`, predicted pairs whose boxes lie apart are dropped before ranks are counted.
+
+    `depth` is the largest K that will be asked for.
+    """
     constrained, unconstrained = [MISSED] * len(truth), [MISSED] * len(truth)
     if predicted is None:
         return Hits(constrained, unconstrained)
@@ -91,8 +98,9 @@ def find_hits(truth: Truth, predicted: SceneGraph | None, *, overlap: bool = Fal
                 if is_best:
                     constrained[row] = min(constrained[row], pair_rank)
     has_second = len(best_of_pair) < len(candidates)
-    wanted_pairs = min(MISSED, len(objects) * (len(objects) - 1))
-    return Hits(constrained, unconstrained, has_second, has_second and len(best_of_pair) < wanted_pairs)
+    wanted_pairs = min(depth, len(objects) * (len(objects) - 1))
+    is_short, right = has_second and len(best_of_pair) < wanted_pairs, len(set(unconstrained) - {MISSED})
+    return Hits(constrained, unconstrained, has_second, is_short, len(candidates), right)
 
 
 def scale_between(source: tuple[int, int] | None, target: tuple[int, int] | None) -> tuple[float, ...]:

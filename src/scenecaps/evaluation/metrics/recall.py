@@ -2,24 +2,19 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scenecaps.core.graph import SceneGraph
-from scenecaps.evaluation.metrics.matching import CUTOFFS, Hits, Truth, find_hits
+from scenecaps.evaluation.metrics.matching import CUTOFFS, MISSED, Hits, Truth, find_hits
 from scenecaps.evaluation.metrics.triplets import Triplet, word
 
 Floats = NDArray[np.float64]
 _FORMS = ("", "ng-")
-_COLUMNS = len(_FORMS) * len(CUTOFFS)
 _RESAMPLES_AT_ONCE = 100  # bounds the memory of the resamples-by-images weights
-
-
-def _keys(metric: str) -> list[str]:
-    return [f"{form}{metric}@{cutoff}" for form in _FORMS for cutoff in CUTOFFS]
 
 
 class _Recalls(NamedTuple):
@@ -29,7 +24,7 @@ class _Recalls(NamedTuple):
     percent: Floats
 
     def mean(self) -> Floats:
-        return self.percent.mean(axis=0) if len(self.images) else np.zeros(_COLUMNS)
+        return self.percent.mean(axis=0) if len(self.images) else np.zeros(self.percent.shape[1])
 
     def weighted_means(self, weights: Floats) -> Floats:
         # A resample that misses every image of a rare predicate says nothing about it. Scoring it 0
@@ -39,7 +34,7 @@ class _Recalls(NamedTuple):
         return np.where(totals > 0, drawn @ self.percent / np.maximum(totals, 1), self.mean())
 
     def dense(self, images: int) -> Floats:
-        table = np.full((images, _COLUMNS), np.nan)
+        table = np.full((images, self.percent.shape[1]), np.nan)
         table[self.images] = self.percent
         return table
 
@@ -56,10 +51,10 @@ class _Rows:
     def add(self, image: int, constrained_rank: int, unconstrained_rank: int) -> None:
         self._values.extend((image, constrained_rank, unconstrained_rank))
 
-    def recalls(self) -> _Recalls:
+    def recalls(self, cutoffs: Sequence[int]) -> _Recalls:
         table = np.array(self._values).reshape(-1, 3)
         images, starts, counts = np.unique(table[:, 0], return_index=True, return_counts=True)
-        hits = (table[:, 1:, None] < np.array(CUTOFFS)).reshape(-1, _COLUMNS)
+        hits = (table[:, 1:, None] < np.array(cutoffs)).reshape(-1, len(_FORMS) * len(cutoffs))
         return _Recalls(images, 100.0 * np.add.reduceat(hits, starts, dtype=np.int32) / counts[:, None])
 
 
@@ -76,7 +71,9 @@ class RelationRecall:
         unseen: Callable[[Triplet], bool] | None = None,
         predicates: Iterable[str] = (),
         overlap: bool = False,
+        cutoffs: Sequence[int] = CUTOFFS,
     ) -> None:
+        self.cutoffs = cutoffs
         self._is_unseen = unseen
         self._overlap = overlap
         self._all, self._unseen = _Rows(), _Rows()
@@ -102,7 +99,7 @@ class RelationRecall:
     def add(self, truth: SceneGraph, predicted: SceneGraph | None) -> None:
         """An image with no prediction scores 0. One with no true relation is only counted."""
         compact = Truth(truth)
-        self.add_hits(compact, find_hits(compact, predicted, overlap=self._overlap))
+        self.add_hits(compact, find_hits(compact, predicted, overlap=self._overlap, depth=max(self.cutoffs)))
 
     def add_hits(self, truth: Truth, hits: Hits) -> None:
         """The second half of `add`, for an image that was matched earlier."""
@@ -120,10 +117,12 @@ class RelationRecall:
 
     def scores(self) -> dict[str, float | None]:
         """Every figure; None where no true row defines it."""
-        scores: dict[str, float | None] = dict.fromkeys([*_keys("R"), *_keys("mR"), *_keys("zR")])
+        scores: dict[str, float | None] = dict.fromkeys(
+            [*self._keys("R"), *self._keys("mR"), *self._keys("zR")]
+        )
         for metric, parts in self._defined_metrics().items():
             means = np.mean([part.mean() for part in parts], axis=0)
-            scores.update(zip(_keys(metric), means.tolist(), strict=True))
+            scores.update(zip(self._keys(metric), means.tolist(), strict=True))
         return scores
 
     def per_predicate(self) -> dict[str, dict[str, float]]:
@@ -131,8 +130,8 @@ class RelationRecall:
         table = {}
         for predicate in self.predicates:
             rows = self._by_predicate[predicate]
-            recalls = rows.recalls()
-            figures = dict(zip(_keys("R"), recalls.mean().tolist(), strict=True))
+            recalls = rows.recalls(self.cutoffs)
+            figures = dict(zip(self._keys("R"), recalls.mean().tolist(), strict=True))
             table[predicate] = {"rows": len(rows), "images": len(recalls.images), **figures}
         return table
 
@@ -144,7 +143,7 @@ class RelationRecall:
         arrays: dict[str, Floats] = {}
         for metric, parts in self._defined_metrics().items():
             table = np.stack([part.dense(self.images).T for part in parts], axis=-1)
-            arrays.update(zip(_keys(metric), table if metric == "mR" else table[..., 0], strict=True))
+            arrays.update(zip(self._keys(metric), table if metric == "mR" else table[..., 0], strict=True))
         return arrays
 
     def resampled(self, resamples: int = 1000, seed: int = 0) -> dict[str, Floats]:
@@ -167,7 +166,7 @@ class RelationRecall:
         return {
             key: column
             for metric, values in batches.items()
-            for key, column in zip(_keys(metric), np.concatenate(values).T, strict=True)
+            for key, column in zip(self._keys(metric), np.concatenate(values).T, strict=True)
         }
 
     def intervals(self, resamples: int = 1000, seed: int = 0) -> dict[str, tuple[float, float]]:
@@ -177,6 +176,9 @@ class RelationRecall:
             for key, values in self.resampled(resamples, seed).items()
         }
 
+    def _keys(self, metric: str) -> list[str]:
+        return [f"{form}{metric}@{cutoff}" for form in _FORMS for cutoff in self.cutoffs]
+
     def _defined_metrics(self) -> dict[str, list[_Recalls]]:
         """Each metric is a mean over kinds of rows, of a mean over the images that hold that kind."""
         kinds = {
@@ -184,4 +186,17 @@ class RelationRecall:
             "mR": [self._by_predicate[predicate] for predicate in self.predicates],
             "zR": [self._unseen],
         }
-        return {metric: [rows.recalls() for rows in parts] for metric, parts in kinds.items() if any(parts)}
+        return {
+            metric: [rows.recalls(self.cutoffs) for rows in parts]
+            for metric, parts in kinds.items()
+            if any(parts)
+        }
+
+
+def shown_scores(images: Sequence[Hits]) -> dict[str, float | None]:
+    """Precision, recall and F1 of every predicted triplet, pooled over the images, in percent."""
+    shown, ranks = sum(one.shown for one in images), [rank for one in images for rank in one.unconstrained]
+    precision = 100 * sum(one.right for one in images) / shown if shown else None
+    recall = 100 * sum(rank != MISSED for rank in ranks) / len(ranks) if ranks else None
+    both = 2 * precision * recall / (precision + recall) if precision and recall else 0.0
+    return {"precision": precision, "recall": recall, "F1": both if ranks else None}

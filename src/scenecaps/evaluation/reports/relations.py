@@ -1,13 +1,20 @@
 """From the files of `evaluate relations` to its report, as the object that --json prints."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.evaluation.metrics.matching import IOU_THRESHOLD, MATCHING_RULE, Hits, Truth, find_hits
+from scenecaps.evaluation.metrics.matching import (
+    CUTOFFS,
+    IOU_THRESHOLD,
+    MATCHING_RULE,
+    Hits,
+    Truth,
+    find_hits,
+)
 from scenecaps.evaluation.metrics.pairing import Pairing, Tally
-from scenecaps.evaluation.metrics.recall import RelationRecall
+from scenecaps.evaluation.metrics.recall import RelationRecall, shown_scores
 from scenecaps.evaluation.metrics.triplets import SeenTriplets, Triplet, triplet_types
 from scenecaps.evaluation.protocol import Protocol, ProtocolCensus
 from scenecaps.evaluation.reports.matched import no_match, placed_records
@@ -24,6 +31,7 @@ def recall_report(
     dictionary: Path | None,
     stated: Protocol,
     intervals: bool,
+    cutoffs: Sequence[int] = CUTOFFS,
 ) -> dict[str, Any]:
     listed = read_triplet_list(unseen, dictionary) if unseen else None
     seen = _read_seen(train) if train else None
@@ -41,17 +49,19 @@ def recall_report(
     for position, place, graph in pairing.pair(placed_records(predicted)):
         census.add(place, graph)
         predicted_words.update(*triplet_types(graph))
-        hits[position] = find_hits(pairing.kept[position], graph, overlap=bool(stated.overlap))
+        hits[position] = find_hits(
+            pairing.kept[position], graph, overlap=bool(stated.overlap), depth=max(cutoffs)
+        )
     if not hits:
         raise no_match(truth, predicted, pairing)
 
     # Images go in the truth's order, so that the predictions' order changes no interval.
-    recall = RelationRecall(unseen=is_unseen, predicates=seen.predicates if seen else ())
+    recall = RelationRecall(unseen=is_unseen, predicates=seen.predicates if seen else (), cutoffs=cutoffs)
     missing = Tally("images with no prediction, scored 0")
     for position, image in enumerate(pairing.kept):
         if len(image) and position not in hits:
             missing.add(pairing.names[position])
-        recall.add_hits(image, hits.get(position) or find_hits(image, None))
+        recall.add_hits(image, hits.setdefault(position, find_hits(image, None)))
 
     tallies = pairing.tallies(missing)
     notes = list(_notes(recall, unseen_source))
@@ -61,6 +71,7 @@ def recall_report(
         notes.append(f"Listed triplets that occur in {train}, and still count as unseen: {len(leaked):,}.")
     return {
         **recall.scores(),
+        **shown_scores(list(hits.values())),
         **({"intervals": recall.intervals()} if intervals else {}),
         "per_predicate": recall.per_predicate(),
         "protocol": {
@@ -114,6 +125,6 @@ def _notes(recall: RelationRecall, unseen_source: str | None) -> Iterator[str]:
     if recall.images_short_of_pairs:
         yield (
             f"Constrained recall may be cut short in {recall.images_short_of_pairs:,} of {recall.images:,} "
-            "images, which have several predicates a pair and under 100 distinct pairs. "
-            "Take it from relate --top 100 without --all-predicates."
+            f"images, which have several predicates a pair and under {max(recall.cutoffs)} distinct pairs. "
+            f"Take it from relate --top {max(recall.cutoffs)} without --all-predicates."
         )

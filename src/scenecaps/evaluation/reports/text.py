@@ -3,7 +3,6 @@
 from typing import Any
 
 from scenecaps.core.errors import printable
-from scenecaps.evaluation.metrics.matching import CUTOFFS
 
 _METRICS = ("R", "mR", "zR", "ng-R", "ng-mR", "ng-zR")
 _CAPTION_METRICS = (
@@ -75,9 +74,11 @@ def _legend(text: str, report: dict[str, Any]) -> str:
 
 
 def _recalls(report: dict[str, Any]) -> list[str]:
-    rows = [[metric, *(_cell(report, f"{metric}@{cutoff}") for cutoff in CUTOFFS)] for metric in _METRICS]
+    cutoffs = [key.removeprefix("R") for key in report if key.startswith("R@")]
+    rows = [[metric, *(_cell(report, metric + cutoff) for cutoff in cutoffs)] for metric in _METRICS]
+    shown = ", ".join(f"{name} {_cell(report, name)}" for name in ("precision", "recall", "F1"))
     legend = _legend("In percent; ng is without the graph constraint.", report)
-    return [*_table([["", *(f"@{cutoff}" for cutoff in CUTOFFS)], *rows]), legend]
+    return [*_table([["", *cutoffs], *rows]), legend, f"Of all the predicted relations: {shown}."]
 
 
 def _classes(noun: str, table: dict[str, dict[str, float]]) -> list[str]:
