@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -22,7 +22,8 @@ STALL = """
 import os, sys, time
 
 def stall(event, arguments):
-    if event == "open" and str(arguments[0]).endswith("photos/08.jpg") and not os.path.lexists("stalled"):
+    is_it = event == "open" and str(arguments[0]).endswith("photos/08.jpg") and "worker" in sys.argv[0]
+    if is_it and not os.path.lexists("stalled"):
         os.symlink(str(os.getpid()), "stalled")
         time.sleep(600)
 
@@ -68,7 +69,11 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
     out, stalled = Path("out.jsonl"), Path("stalled")
     describe = ["describe", "--ray", "photos", "--out", out, "--device", "cpu"]
     command = [*isolated, sys.executable, "-m", "scenecaps", *describe]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=variables) as process:
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=variables) as process,
+        ExitStack() as end,
+    ):
+        end.callback(process.kill)
         workers, deadline = set(), time.monotonic() + 300
         while not (stalled.is_symlink() and out.read_text().count("\n")) and time.monotonic() < deadline:
             assert process.poll() is None, process.stderr.read()
@@ -83,3 +88,51 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
     assert addresses and addresses <= {"0100007F", "0000000000000000FFFF00000100007F"}  # 127.0.0.1
     assert list(map(found_in, read_records(out))) == expected
     assert (process.returncode, messages.splitlines()[-1]) == (1, f"{PHOTOS - 1} done, 0 skipped, 1 failed")
+
+
+TWO_NODES = """
+import os, psutil, subprocess, sys, time
+from ray.cluster_utils import Cluster
+
+options = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 100_000_000}
+head = options | {"include_dashboard": False, "ray_client_server_port": 10001}
+cluster = Cluster(True, head_node_args=head)
+try:
+    node = cluster.add_node(**options, env_vars={"PYTHONPATH": os.path.abspath("startup")})
+    with subprocess.Popen([sys.executable, "-m", "scenecaps", *sys.argv[1:]]) as command:
+        while command.poll() is None and not os.path.lexists("stalled"):
+            time.sleep(0.1)
+        victim = psutil.Process(int(os.readlink("stalled")))
+        cluster.remove_node(node, allow_graceful=False)
+        victim.wait(60)
+finally:
+    cluster.shutdown()
+sys.exit(command.returncode)
+"""
+
+
+def test_a_client_of_two_nodes_loses_no_photo_when_one_is_killed(run, isolated):
+    """The second node stops at its first photo, and is killed there."""
+    add_photos(*(f"{number:02}.jpg" for number in range(9)))
+    Path("startup").mkdir()
+    Path("startup/sitecustomize.py").write_text(STALL.replace("photos/08.jpg", ".jpg"))
+    describe = [
+        "describe",
+        "photos",
+        "--out",
+        "out.jsonl",
+        "--device",
+        "cpu",
+        "--ray",
+        "ray://127.0.0.1:10001",
+    ]
+    variables = os.environ | {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_worker_niceness": "0",
+        "RAY_DATA_ACTOR_DEFAULT_MAX_TASKS_IN_FLIGHT_TO_MAX_CONCURRENCY_FACTOR": "1",
+    }
+    command = [*isolated, sys.executable, "-c", TWO_NODES, *describe]
+    ended = subprocess.run(command, capture_output=True, text=True, env=variables, timeout=240)
+    assert ended.returncode == 0, ended.stderr
+    assert [graph.image.path for graph in read_records("out.jsonl")] == [f"photos/0{n}.jpg" for n in range(9)]
