@@ -47,9 +47,8 @@ def main(data: Data, limit: Limit = None, model: Model = None) -> None:
     rows = []  # label, true attributes, best attribute, its score
     for entry in read_json(data / "attributes/sg_test_annotations.json.gz"):
         if entry["filename"] in photos and (graph := graph_of(entry)).objects:
-            scores, best = predictor.object_scores(graph, features.grid(photos[entry["filename"]]))[0][
-                :, looks
-            ].max(1)
+            table = predictor.object_scores(graph, features.grid(photos[entry["filename"]]))[0][:, looks]
+            scores, best = table.max(axis=1), table.argmax(axis=1)
             for item, score, number in zip(graph.objects, scores.tolist(), best.tolist(), strict=True):
                 if true := {tag.label for tag in item.attributes}.intersection(known):
                     rows.append((item.label, true, known[number], score))

@@ -3,19 +3,19 @@
 The shipped ranges come from 20 full-size COCO training photos.
 """
 
-import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-import onnx
 import typer
 
 from scenecaps.formats.common.writing import write_json
 from scenecaps.perception import hub
-from scenecaps.perception.export import RANGES, exported
+from scenecaps.perception.graphs.builder import Builder
+from scenecaps.perception.graphs.detr import RANGES, Backbone
 from scenecaps.perception.photos import load_photo
 from scenecaps.perception.quality import QUALITIES
-from scenecaps.perception.quantisation import backbone_tensors
+from scenecaps.perception.sessions import EXACT, open_session
 
 VALUES_A_PHOTO = 20_000
 SHARES = (1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)
@@ -33,18 +33,21 @@ def best_range(values: np.ndarray) -> list[float]:
 
 
 def main(photos: list[Path], out: Path = RANGES) -> None:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    model, rng = exported(hub.DETECTOR), np.random.default_rng(0)
-    names = backbone_tensors(model.graph)
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    session = onnxruntime.InferenceSession(model.SerializeToString())
-    samples = []
-    for photo in map(load_photo, photos):
-        pixels = np.asarray(photo.resize(QUALITIES["balanced"].detector_size(photo.size)))[None]
-        tensors = session.run(names, {"pixels": pixels})
-        samples.append([rng.choice(tensor.ravel(), VALUES_A_PHOTO) for tensor in tensors])
+    hub.download(hub.DETECTOR)
+    rng, samples = np.random.default_rng(0), []
+    with TemporaryDirectory() as folder:
+        with Path(folder, "constants").open("wb") as constants:
+            net = Builder(
+                Path(f"{hub.cached_folder(hub.DETECTOR)}/model.safetensors"), EXACT, constants, "constants"
+            )
+            names = Backbone(net).tensors
+        Path(folder, "backbone.onnx").write_bytes(net.finished(*names).SerializeToString())
+        session = open_session(Path(folder, "backbone.onnx"))
+        for photo in map(load_photo, photos):
+            pixels = np.asarray(photo.resize(QUALITIES["balanced"].detector_size(photo.size)))[None]
+            samples.append(
+                [rng.choice(tensor.ravel(), VALUES_A_PHOTO) for tensor in session({"pixels": pixels})]
+            )
     write_json([best_range(np.concatenate(values)) for values in zip(*samples, strict=True)], out)
     print(f"Wrote {len(names)} ranges to {out}")
 

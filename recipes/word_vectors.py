@@ -3,16 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import torch
+import numpy as np
 import typer
-from safetensors.torch import save_file
+from safetensors.numpy import save_file
 
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception import hub, people
 from scenecaps.perception.labels import encode_labels
 from scenecaps.perception.prompts import prompt_of
-from scenecaps.perception.siglip import text_vectors
-from scenecaps.perception.text_tower import STORED
+from scenecaps.perception.text_tower import STORED, text_vector
+
+
+def text_vectors(texts: list[str]) -> np.ndarray:
+    return np.stack([text_vector(text, exact=True) for text in texts])
 
 
 def main(
@@ -21,13 +24,19 @@ def main(
 ) -> None:
     """The traits' file goes beside it."""
     traits = {
-        trait.word: torch.stack([text_vectors(texts).mean(dim=0) for texts in trait.prompts()]).half()
+        trait.word: np.stack([text_vectors(texts).mean(axis=0) for texts in trait.prompts()]).astype(
+            np.float16
+        )
         for trait in people.TRAITS[:limit]
     }
     save_file(traits, out.with_name(people.STORED.name))
     words = [entry.word for entry in lexicon().flagged("seen")][:limit]
     pictures, labels = text_vectors(list(map(prompt_of, words))), encode_labels(hub.LABEL_ENCODER, words)
-    save_file({"pictures": pictures.half(), "labels": labels.half()}, out, {"words": "\n".join(words)})
+    save_file(
+        {"pictures": pictures.astype(np.float16), "labels": labels.astype(np.float16)},
+        out,
+        {"words": "\n".join(words)},
+    )
     print(f"Wrote the vectors of {len(words):,} words")
 
 

@@ -91,6 +91,17 @@ def fresh_accelerator():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def export_part():
+    """Exporting takes seconds a part, so only the tests that call this do. Other models run in PyTorch."""
+    from scenecaps.training import export
+
+    with pytest.MonkeyPatch.context() as patch:
+        real = export.export_part
+        patch.setattr(export, "export_part", lambda folder, part: None)
+        yield real
+
+
+@pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """Compiling the networks takes a while, so a developer may name a cache that lasts."""
     with pytest.MonkeyPatch.context() as patch:

@@ -15,7 +15,7 @@ from small_data import write_small_data
 from benchmarks.mixed import Captioned, Picture, listed_pictures, print_verdicts
 from benchmarks.peer import names_in
 from scenecaps.example import EXAMPLE
-from scenecaps.perception.export import RANGES
+from scenecaps.perception.graphs.detr import RANGES
 
 REPOSITORY = Path(__file__).parents[1]
 ABOVE_0 = r" *[1-9]\d*\.\d+"
@@ -131,6 +131,7 @@ RUNS = [
                 rf"\| {row} \| [\d.]+ \| [\d.]+ \|{ABOVE_0} \|" for row in ("stock pipeline", "fast")
             ),  # box AP
             "folder, 1 photos",
+            "two such commands at once",
             "graphs a second",
         ],
     ),
@@ -148,6 +149,7 @@ RUNS = [
         [r"Wrote [1-9][\d,]+ n-grams of 50 images"],
         writes=("frequencies.json.gz",),
     ),
+    Run("recipes.export OUT", ["has 1 graphs"], writes=("interactions.score.onnx",), needs=("old_folder",)),
     Run(
         "recipes.detector_ranges EXAMPLE --out OUT/ranges.json",
         [f"Wrote {len(json.loads(RANGES.read_text()))} ranges"],
@@ -180,6 +182,13 @@ def judged_picture(tmp_path):
     )
     (file := tmp_path / repository / path).parent.mkdir(parents=True)
     shutil.copy(EXAMPLE, file)
+
+
+@pytest.fixture
+def old_folder(tmp_path, export_part, monkeypatch):
+    monkeypatch.setattr("scenecaps.training.export.export_part", export_part)
+    for suffix in ("json", "safetensors"):
+        shutil.copy(REPOSITORY / f"src/scenecaps/weights/interactions.{suffix}", tmp_path)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -49,7 +50,7 @@ def equivariance(predictor: RelationPredictor, test: Sequence[Sample]) -> dict[s
     changes: dict[str, Callable[[Case, float], Scene]] = {
         "move": partial(_moved, ends=2),
         "scale": _scaled,
-        "label": partial(_relabelled, vectors=predictor.network.label_vectors),
+        "label": partial(_relabelled, vectors=predictor.network.table("label_vectors")),
         "separate": partial(_moved, ends=1),
     }
     return {
@@ -105,16 +106,16 @@ def _cases(predictor: RelationPredictor, test: Sequence[Sample]) -> list[Case]:
 @torch.inference_mode()
 def _capsules(predictor: RelationPredictor, cases: Sequence[Case]) -> Tensor:
     """[R, capsules, d]."""
-    network, found = predictor.network, []
+    network, found = predictor.network.module, []
     for start in range(0, len(cases), 16):
         part = cases[start : start + 16]
-        streams = network.pair_streams([c.scene for c in part], [torch.tensor([c.pair]) for c in part])
+        streams = network.pair_streams([c.scene for c in part], [np.array([c.pair]) for c in part])
         found.append(network.head.capsules(streams))
     return torch.cat(found)
 
 
 def _moved(case: Case, share: float, ends: int) -> Scene:
-    boxes, width = case.scene.boxes.clone(), case.scene.size[0]
+    boxes, width = case.scene.boxes.copy(), case.scene.size[0]
     moving = case.pair[:ends]
     leftwards = boxes[moving, ::2].mean() > width / 2
     boxes[moving, ::2] += share * width * (-1 if leftwards else 1)
@@ -122,15 +123,15 @@ def _moved(case: Case, share: float, ends: int) -> Scene:
 
 
 def _scaled(case: Case, factor: float) -> Scene:
-    boxes = case.scene.boxes.clone()
-    corners = boxes[case.pair].view(4, 2)
-    centre = ((corners.amin(dim=0) + corners.amax(dim=0)) / 2).repeat(2)
+    boxes = case.scene.boxes.copy()
+    corners = boxes[case.pair].reshape(4, 2)
+    centre = np.tile((corners.min(axis=0) + corners.max(axis=0)) / 2, 2)
     boxes[case.pair] = centre + factor * (boxes[case.pair] - centre)
     return replace(case.scene, boxes=boxes)
 
 
-def _relabelled(case: Case, rank: float, vectors: Tensor) -> Scene:
-    labels = case.scene.label_vectors.clone()
-    by_likeness = (vectors @ labels[case.pair[1]]).argsort(descending=True)
+def _relabelled(case: Case, rank: float, vectors: np.ndarray) -> Scene:
+    labels = case.scene.label_vectors.copy()
+    by_likeness = np.argsort(-vectors @ labels[case.pair[1]])
     labels[case.pair[1]] = vectors[by_likeness[min(int(rank), len(vectors) - 1)]]
     return replace(case.scene, label_vectors=labels)

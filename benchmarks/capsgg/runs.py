@@ -55,7 +55,7 @@ def _train_and_score(variant: Variant, seed: int, data: Path, out: Path) -> None
     )
     if not (file.parent / "relations.json").exists():
         run.train(_recipe(variant, seed, source), data, file.parent)
-    predictor = RelationPredictor.load(file.parent, CPU)
+    predictor = RelationPredictor.load(file.parent, "cpu:0")  # in PyTorch, which the probe looks into
     train = read_source(source, data)
     test, features = _test_set(records, data, photos, predictor.settings.network.visual_encoder)
 

@@ -2,19 +2,20 @@
 
 import platform
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated
 
-import torch
 import typer
 
 from benchmarks.scoring import Data, Ids, Limit, Model, caption_scores, photo_of, true_captions
 from benchmarks.speed.box_ap import box_ap
 from benchmarks.speed.commands import command_figures
 from benchmarks.speed.rows import PEER, measure
-from scenecaps.perception.precision import has_bf16
+from scenecaps.perception.devices import cpu_threads
 from scenecaps.perception.quality import QUALITIES
+from scenecaps.perception.sessions import FULL_RANGE, safe_levels
 
 STAGES = ("decoding", "detector", "features", "graph", "caption")
 
@@ -58,9 +59,9 @@ def main(
 def _hardware(device: str) -> str:
     info = Path("/proc/cpuinfo")
     name = info.read_text().partition("model name\t: ")[2].partition("\n")[0] if info.exists() else ""
-    bf16 = "with" if has_bf16(torch.device("cpu")) else "without"
-    gpu = f"{torch.cuda.get_device_name()}, " if device == "cuda" else ""
-    return f"{gpu}{torch.get_num_threads()} threads of {name or platform.machine()}, {bf16} bf16"
+    vnni = "with" if safe_levels() == FULL_RANGE else "without"
+    gpu = f"{import_module('torch').cuda.get_device_name()}, " if device == "cuda" else ""
+    return f"{gpu}{cpu_threads()} threads of {name or platform.machine()}, {vnni} VNNI"
 
 
 if __name__ == "__main__":

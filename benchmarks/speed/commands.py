@@ -1,10 +1,14 @@
 """The commands as a user runs them: start-up, `caption`, and a whole library."""
 
+import os
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,14 +16,15 @@ from tempfile import TemporaryDirectory
 import psutil
 
 COMMAND = [sys.executable, "-m", "scenecaps"]
+SHARING = 50  # photos
 
 
-def seconds_of(*arguments: object, runs: int) -> float:
+def seconds_of(*arguments: object, runs: int, command: Sequence[str] = COMMAND) -> float:
     """The median."""
     times = []
     for _ in range(runs):
         start = time.perf_counter()
-        subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True)
+        subprocess.run([*command, *map(str, arguments)], check=True, capture_output=True)
         times.append(time.perf_counter() - start)
     return sorted(times)[runs // 2]
 
@@ -28,7 +33,10 @@ def command_figures(
     photos: Sequence[Path], library: int, graphs: int, runs: int, options: Sequence[object]
 ) -> Iterator[str]:
     yield f"--help: {seconds_of('--help', runs=runs):.2f} s"
-    yield f"first caption: {seconds_of('describe', '--example', *options, runs=runs):.1f} s, start to exit"
+    first = seconds_of("describe", "--example", *options, runs=runs)
+    imports = seconds_of("-c", "import torch, transformers", runs=runs, command=[sys.executable])
+    yield f"first caption: {first:.2f} s to exit; {first / imports:.2f} times `import torch, transformers`"
+    yield from _sharing(photos[:library][:SHARING], options)
     with TemporaryDirectory() as name:
         folder, records = Path(name), Path(name, "records.jsonl")
         for number, photo in enumerate(islice(cycle(photos), library)):
@@ -42,6 +50,19 @@ def command_figures(
             records.write_text("".join(islice(cycle(lines), count)), encoding="utf-8")
             times.append(seconds_of("caption", records, "--json", *options, runs=1))
     yield f"caption: {graphs / (times[1] - times[0]):.0f} graphs a second, after {times[0]:.1f} s to start"
+
+
+def _sharing(photos: Sequence[Path], options: Sequence[object]) -> Iterator[str]:
+    """One command on each number of cores, and two at once on all of them."""
+    run = partial(seconds_of, "describe", *photos, *options, runs=1)
+    alone = run()
+    cores = sorted(os.sched_getaffinity(0)) if shutil.which("taskset") else []
+    for count in (2**power for power in range(8) if 2**power < len(cores)):
+        seconds = run(command=["taskset", "--cpu-list", ",".join(map(str, cores[:count])), *COMMAND])
+        yield f"{len(photos)} photos on {count} of {len(cores)} cores: {seconds / alone:.2f} times as long"
+    with ThreadPoolExecutor(2) as pool:
+        both = max(pool.map(lambda _: run(), range(2)))
+    yield f"{len(photos)} photos: {alone:.1f} s; two such commands at once: {both / alone:.2f} times as long"
 
 
 def _library(folder: Path, records: Path, photos: int, options: Sequence[object]) -> Iterator[str]:

@@ -67,8 +67,8 @@ def _scenecaps(quality: str, photos: Sequence[Path], device: str, model: Path | 
             everything[photo.image.info["path"]] = [(one.category, one.score, one.box) for one in objects]
         return [[one for one in objects if one.score > min_score] for objects in found]
 
-    def open_and_name(path: Path, short_side: int) -> Any:
-        photo = open_photo(path, short_side)
+    def open_and_name(path: Path, short_side: int, **options: Any) -> Any:
+        photo = open_photo(path, short_side, **options)
         photo.image.info["path"] = path
         return photo
 
@@ -81,7 +81,6 @@ def _scenecaps(quality: str, photos: Sequence[Path], device: str, model: Path | 
     start = time.perf_counter()
     row.captions = [graph.caption.text for graph in describer.describe_all(photos)]
     row.seconds = (time.perf_counter() - start) / len(photos)
-    row.stages["graph"] -= row.stages["features"]  # the graph models ask for them
     row.detections = [everything[photo] for photo in photos]
     return row
 

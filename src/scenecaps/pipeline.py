@@ -10,6 +10,7 @@ from scenecaps.models.relations.settings import Task
 from scenecaps.models.review import doubts, still_open
 from scenecaps.perception import hub
 from scenecaps.perception.batches import describe_in_batches
+from scenecaps.perception.devices import one_blas_thread
 from scenecaps.perception.people import add_traits
 from scenecaps.perception.photos import Photo, PhotoSource, open_photo, path_of
 from scenecaps.perception.sight import Sight
@@ -50,10 +51,12 @@ class Describer(LoadedModels):
     def _open(self, photo: PhotoSource) -> Photo:
         return open_photo(photo, self._short_side, digest=True)
 
+    @one_blas_thread
     def _described(
         self, paths: Sequence[str | None], photos: Sequence[Photo], choices: Choices
     ) -> list[SceneGraph]:
-        grids, found = self._eyes.grids([photo.image for photo in photos]), list(self._detections(photos))
+        grids = self._eyes.grids([photo.image for photo in photos])
+        found = self._detections(photos, meanwhile=lambda: grids[0](hub.IMAGE_ENCODER))
         words = self._eyes.words(choices.words)
         sights = [Sight(grid(hub.IMAGE_ENCODER), words) for grid in grids]
         graphs = []
@@ -97,8 +100,9 @@ class Describer(LoadedModels):
             switches = Switches(top, all_predicates, all_interactions, task, detections)
             return benchmark_record(self, graph, photo, photos, switches)
         related = without_guesses(self._checked_copy(graph))
-        grids = self._labelled(related, self._photo(related, photo, photos))
-        self._models.add_predictions([related], [grids])
+        with one_blas_thread:
+            grids = self._labelled(related, self._photo(related, photo, photos))
+            self._models.add_predictions([related], [grids])
         if not related.caption:
             return related.model_copy(update={"review": still_open(related)})
         # A caption that the record had must not outlive the graph that it was written from.

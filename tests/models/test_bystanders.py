@@ -1,4 +1,4 @@
-import torch
+import numpy as np
 
 from scenecaps import SceneGraph
 from scenecaps.core.graph import Relation
@@ -40,6 +40,6 @@ def test_a_thing_has_one_holder():
 
 def test_the_relation_model_does_not_put_a_bystander_back():
     graph = GRAPH.model_copy(update={"relations": [Relation(subject=RIDER, predicate="on", object=HORSE)]})
-    pairs = torch.tensor([(person, HORSE) for person in (PILLION, ONLOOKER, SPECK)])
-    chosen = select_relations(graph, pairs, torch.ones(3, 1), ["riding"], relations.Output(bystanders=False))
+    pairs = np.array([(person, HORSE) for person in (PILLION, ONLOOKER, SPECK)])
+    chosen = select_relations(graph, pairs, np.ones((3, 1)), ["riding"], relations.Output(bystanders=False))
     assert [edge.subject for edge in chosen] == [PILLION]

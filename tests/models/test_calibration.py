@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 import torch
 
-from scenecaps.models.calibration import calibrated, fit_calibrations
+from scenecaps.models.calibration import calibrated
+from scenecaps.training.calibration import fit_calibrations
 
 
 def test_the_line_that_made_the_outcomes_is_found():
@@ -18,4 +20,4 @@ def test_scores_that_point_the_wrong_way_are_left_alone():
 
 
 def test_a_slope_of_two_squares_the_odds_and_zero_stays_zero():
-    assert calibrated(torch.tensor([0.0, 0.5, 0.75]), (2.0, 0.0)).tolist() == pytest.approx([0, 0.5, 0.9])
+    assert calibrated(np.array([0.0, 0.5, 0.75]), (2.0, 0.0)).tolist() == pytest.approx([0, 0.5, 0.9])

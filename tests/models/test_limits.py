@@ -1,6 +1,6 @@
 from pathlib import Path
 
-import torch
+import numpy as np
 
 from scenecaps import SceneGraph, SceneObject
 from scenecaps.example import EXAMPLE
@@ -14,10 +14,10 @@ PAPER = Limits.of(read_recipe(Path(__file__).parents[2] / "recipes/sg2caps-paper
 
 def test_the_papers_recipe_gets_its_200_relations_above_its_own_threshold():
     graph = SceneGraph.from_record({"objects": ["cup"] * 25})
-    pairs = torch.combinations(torch.arange(25))
+    pairs = np.transpose(np.triu_indices(25, 1))
 
     def count(score, limits):
-        scores = torch.full((len(pairs), 1), score)
+        scores = np.full((len(pairs), 1), score)
         return len(select_relations(graph, pairs, scores, ["near"], Output(min_score=0.44), None, limits))
 
     assert (count(0.35, PAPER), count(0.29, PAPER)) == (200, 0)

@@ -1,4 +1,4 @@
-import torch
+import numpy as np
 from PIL import Image
 
 from scenecaps.perception import colours, hub
@@ -6,7 +6,7 @@ from scenecaps.perception.eyes import Eyes
 from scenecaps.perception.quality import QUALITIES
 from scenecaps.training.cache import FeatureCache
 
-CPU = torch.device("cpu")
+CPU = "cpu"
 
 
 def flag():
@@ -19,10 +19,10 @@ def flag():
 def test_each_patch_holds_the_shares_of_its_colours():
     shares = colours.colour_grid(flag(), 2, 2) / colours.SCALE
     vivid_light_red, vivid_dark_blue, white = 3, 4 * 8 + 2, colours.BINS - 1
-    expected = torch.zeros(2, 2, colours.BINS)
+    expected = np.zeros((2, 2, colours.BINS))
     expected[0, 0, vivid_light_red] = expected[:, 1, white] = 1
     expected[1, 0, [vivid_dark_blue, white]] = 0.5
-    torch.testing.assert_close(shares, expected)
+    np.testing.assert_allclose(shares, expected, atol=1e-6)
 
 
 def test_training_and_describing_see_the_same_features(tmp_path):
@@ -32,4 +32,4 @@ def test_training_and_describing_see_the_same_features(tmp_path):
     cache.fill([file])
     (grids,) = Eyes(hub.DETECTOR, [hub.VISUAL_ENCODER], CPU, QUALITIES["balanced"]).grids([flag()])
     assert grids(name).shape[2] == grids(hub.VISUAL_ENCODER).shape[2] + colours.BINS
-    torch.testing.assert_close(cache.grid(file), grids(name), atol=0.02, rtol=0.01)
+    np.testing.assert_allclose(cache.grid(file), grids(name), atol=0.02, rtol=0.01)

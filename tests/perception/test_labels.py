@@ -1,9 +1,9 @@
+import numpy as np
 import pytest
-import torch
 
 from scenecaps import ScenecapsError
 from scenecaps.perception import hub
-from scenecaps.perception.labels import LabelVectors, glove_labels
+from scenecaps.perception.labels import LabelVectors, encode_labels, glove_labels
 
 
 @pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n"), ("3 2\n", " \n")])
@@ -24,8 +24,15 @@ def test_a_damaged_line_is_named(tmp_path, line):
 
 def test_broader_words_bring_a_label_near_its_siblings():
     def likeness(share):
-        vectors = LabelVectors(hub.LABEL_ENCODER, [], torch.zeros(0, 384), share)
+        vectors = LabelVectors(hub.LABEL_ENCODER, [], np.zeros((0, 384)), share)
         return float(vectors["kimono"] @ vectors["shirt"]), float(vectors["kimono"] @ vectors["otter"])
 
     (sibling, stranger), (near_sibling, near_stranger) = likeness(0), likeness(0.35)
     assert near_sibling - near_stranger > sibling - stranger + 0.1
+
+
+def test_label_vectors_equal_transformers_own():
+    labels = ["dog", "A Café's Espresso-Machine", "北京 " * 80]
+    ours = encode_labels(hub.LABEL_ENCODER, labels)
+    theirs = encode_labels(str(hub.cached_folder(hub.LABEL_ENCODER)), labels)
+    assert ours == pytest.approx(theirs, abs=1e-5)

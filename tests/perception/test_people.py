@@ -1,9 +1,9 @@
 from matplotlib.cbook import get_sample_data
+from publishers import text_vectors
 
 from scenecaps.core.boxes import share_inside
 from scenecaps.core.graph import triplet_words
 from scenecaps.perception import people
-from scenecaps.perception.siglip import text_vectors
 
 # Grace Hopper in uniform, with a cap and glasses. Matplotlib brings this public-domain portrait.
 PORTRAIT = get_sample_data("grace_hopper.jpg", asfileobj=False)
@@ -11,8 +11,8 @@ PORTRAIT = get_sample_data("grace_hopper.jpg", asfileobj=False)
 
 def test_a_stored_vector_is_the_text_towers():
     trait = people.TRAITS[-1]
-    expected = text_vectors(trait.prompts()[0]).mean(dim=0)
-    assert (people._vectors()[trait.word][0] - expected).abs().max() < 1e-3
+    expected = text_vectors(trait.prompts()[0]).mean(axis=0)
+    assert abs(people._vectors()[trait.word][0] - expected).max() < 1e-3
 
 
 def test_a_portrait_says_what_is_worn(describer):

@@ -6,17 +6,20 @@ import pytest
 import torch
 from matplotlib.figure import Figure
 from PIL import Image
+from publishers import text_vectors
 
 import scenecaps
 from scenecaps import SceneGraph, SceneObject
 from scenecaps.example import EXAMPLE
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception import hub
+from scenecaps.perception.in_torch import load_pretrained
 from scenecaps.perception.prompts import prompt_of
 from scenecaps.perception.sight import Sight
-from scenecaps.perception.siglip import Pooler, text_vectors
+from scenecaps.perception.siglip import Pooler
 from scenecaps.perception.tagger import name_objects
-from scenecaps.perception.words import Words, stored_vectors
+from scenecaps.perception.text_tower import stored_vectors
+from scenecaps.perception.words import Words
 
 
 def test_the_words_are_many_and_none_is_about_a_persons_origin_faith_or_health():
@@ -34,12 +37,12 @@ def test_a_stored_vector_is_the_text_towers():
 
 @torch.no_grad()
 def test_pooling_under_a_box_equals_the_models_own_head_on_those_patches():
-    model, _ = hub.load_pretrained(hub.IMAGE_ENCODER, "SiglipVisionModel", "AutoImageProcessor")
+    model, _ = load_pretrained(hub.IMAGE_ENCODER, "SiglipVisionModel", "AutoImageProcessor")
     (head,) = (module for name, module in model.named_modules() if name.endswith("head"))
     patches = torch.randn(196, 768, generator=torch.Generator().manual_seed(0))
     shares = (torch.arange(196) < 50).float()[None] / 50
     expected = torch.nn.functional.normalize(head(patches[None, :50]), dim=1)
-    torch.testing.assert_close(Pooler()(patches, shares), expected, atol=1e-4, rtol=0)
+    np.testing.assert_allclose(Pooler()(patches.numpy(), shares.numpy()), expected.numpy(), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +56,7 @@ def test_pooling_under_a_box_equals_the_models_own_head_on_those_patches():
 )
 def test_doubt_between_siblings_gives_the_broader_word(chances, name):
     words = Words()
-    assert words.name(torch.tensor([chances.get(word, 0.0) for word in words.words]), 0.5).word == name
+    assert words.name(np.array([chances.get(word, 0.0) for word in words.words]), 0.5).word == name
 
 
 def test_the_example_has_no_soup(describer):

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -117,6 +117,31 @@ def test_past_the_queue_comes_a_503_while_health_and_captions_still_answer(serve
         release.set()
     assert (second.status_code, second.headers["Retry-After"]) == (503, "2")
     assert [answer.status_code for answer in (first.result(), *others)] == [200] * 3
+
+
+def test_work_whose_client_has_left_stops(serve, monkeypatch):
+    outcomes, stopped, caption = [], threading.Event(), Describer.caption
+
+    def endlessly(self, graph, **options):
+        outcomes.append(graph.objects[0].label)
+        try:
+            for _ in range(2000 if graph.objects[0].label == "cat" else 0):
+                caption(self, graph, **options)
+        except CancelledError:
+            stopped.set()
+            raise
+        return caption(self, graph, **options)
+
+    monkeypatch.setattr(Describer, "caption", endlessly)
+    client = serve()
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(client.post, "/api/caption", json={"objects": ["cat"]}, timeout=3)
+        while not outcomes and not running.done():
+            stopped.wait(0.01)
+        with pytest.raises(httpx.TimeoutException):
+            client.post("/api/caption", json={"objects": ["queued"]}, timeout=0.2)
+    assert client.post("/api/caption", json={"objects": ["dog"]}).status_code == 200
+    assert stopped.is_set() and outcomes == ["cat", "dog"]
 
 
 def entry(client, number):

@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -144,6 +145,9 @@ app.add_typer(evaluate, name="evaluate")
 
 def main() -> None:
     console.set_up()
+    os.environ.setdefault(
+        "OMP_WAIT_POLICY", "PASSIVE"
+    )  # PyTorch's idle threads would spin, and slow other programs
     try:
         app(prog_name="scenecaps")
     except AlreadyReported:

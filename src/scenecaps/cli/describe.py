@@ -70,7 +70,10 @@ def describe(
     beam_size: options.BeamSize = None,
     ray: Annotated[
         str | None,
-        typer.Option(metavar="[ADDRESS]", help="Run on a local Ray, or on the cluster at HOST:PORT or auto."),
+        typer.Option(
+            metavar="[ADDRESS]",
+            help="Run on a local Ray, or on the cluster at HOST:PORT, ray://HOST:PORT or auto.",
+        ),
     ] = None,
 ) -> None:
     """Photo to scene graph and caption."""

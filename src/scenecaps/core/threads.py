@@ -1,8 +1,9 @@
 """Working ahead in threads, with bounded memory."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
@@ -29,3 +30,20 @@ def map_ahead(work: Callable[[Item], Result], items: Iterable[Item], threads: in
             yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+_this_thread = threading.local()
+
+
+def run_until(abandoned: threading.Event, work: Callable[[], Result]) -> Result:
+    """Once the event is set, the work ends at its next `stop_if_abandoned`."""
+    _this_thread.abandoned = abandoned
+    try:
+        return work()
+    finally:
+        del _this_thread.abandoned
+
+
+def stop_if_abandoned() -> None:
+    if hasattr(_this_thread, "abandoned") and _this_thread.abandoned.is_set():
+        raise CancelledError

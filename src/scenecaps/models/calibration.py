@@ -1,48 +1,22 @@
 """Platt scaling: making a score of 0.8 mean that about 80 % of such guesses are right."""
 
-from collections.abc import Mapping
+import numpy as np
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+from scenecaps.core.arrays import sigmoid
 
 Calibration = tuple[float, float]  # the slope and offset on a score's logit
 UNCALIBRATED: Calibration = (1.0, 0.0)
 EDGE = 1e-4  # keeps the logit of 0 and 1 finite
-MIN_EXAMPLES = 15  # of right guesses, and of wrong ones
 
 
-def calibrated(scores: Tensor, calibration: Calibration) -> Tensor:
+def calibrated(scores: np.ndarray, calibration: Calibration) -> np.ndarray:
     if calibration == UNCALIBRATED:
         return scores
-    return (calibration[0] * scores.logit(EDGE) + calibration[1]).sigmoid() * (scores > 0)
+    inner = scores.clip(EDGE, 1 - EDGE)
+    return sigmoid(calibration[0] * np.log(inner / (1 - inner)) + calibration[1]) * (scores > 0)
 
 
 def shown_score(score: float, calibration: Calibration | None) -> float:
     if calibration:
-        score = float(calibrated(torch.tensor(score), calibration))
+        score = float(calibrated(np.array(score), calibration))
     return round(score, 3)
-
-
-def fit_calibrations(guesses: Mapping[str, tuple[Tensor, Tensor]]) -> dict[str, Calibration]:
-    """From each kind's scores and whether each was right, both [N]. A kind with too few is left out."""
-    lines = {kind: _fit(*guessed) for kind, guessed in guesses.items()}
-    return {kind: line for kind, line in lines.items() if line}
-
-
-def _fit(scores: Tensor, right: Tensor) -> Calibration | None:
-    if min(int(right.sum()), int((~right).sum())) < MIN_EXAMPLES:
-        return None
-    logits = scores.double().logit(EDGE)
-    line = torch.tensor(UNCALIBRATED, dtype=torch.double, requires_grad=True)
-    optimizer = torch.optim.LBFGS([line], max_iter=100, line_search_fn="strong_wolfe")
-
-    def loss() -> Tensor:
-        optimizer.zero_grad()
-        value = functional.binary_cross_entropy_with_logits(line[0] * logits + line[1], right.double())
-        value.backward()
-        return value
-
-    optimizer.step(loss)
-    slope, offset = line.tolist()
-    return (round(slope, 4), round(offset, 4)) if slope > 0 else None

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self, get_args
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from scenecaps.core.graph import SceneGraph, plain_label
 from scenecaps.models.attributes.predictor import AttributePredictor
@@ -16,6 +15,7 @@ from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.model_folder import has_part
 from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.perception import colours
+from scenecaps.perception.devices import Device
 from scenecaps.perception.features import Grids
 
 GraphPart = Literal["relations", "interactions", "attributes"]
@@ -35,7 +35,7 @@ class GraphModels:
     def load(
         cls,
         folder: Path | None,
-        device: torch.device,
+        device: Device,
         parts: Collection[GraphPart] = get_args(GraphPart),
         first: Path | None = None,
         limits: Limits = USUAL,
@@ -113,7 +113,7 @@ class GraphModels:
 def grids_for(
     model: RelationPredictor | InteractionPredictor | AttributePredictor | Captioner,
     photos: Iterable[Grids | None],
-) -> list[Tensor | None]:
+) -> list[np.ndarray | None]:
     settings = model.settings
     return [
         photo(settings.network.visual_encoder) if photo and settings.visual_size else None for photo in photos

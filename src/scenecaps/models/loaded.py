@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -27,6 +28,7 @@ from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.review import still_open
 from scenecaps.perception import hub
 from scenecaps.perception.detector import distinct_objects
+from scenecaps.perception.devices import cpu_threads, resolve_device
 from scenecaps.perception.eyes import Eyes
 from scenecaps.perception.features import Grids
 from scenecaps.perception.photos import Photo, PhotoSource, find_photo, open_photo
@@ -63,7 +65,7 @@ class LoadedModels:
         folder = None if model is None else Path(model)
         if folder:
             model_folder.check_folder(folder)
-        self._device = model_folder.resolve_device(device)
+        self._device = resolve_device(device)
         detector = os.fspath(detector or hub.DETECTOR)
         self._quality, self._neutral = QUALITIES[quality], neutral
         # Another detector chooses its own input size.
@@ -100,12 +102,24 @@ class LoadedModels:
         _ = self._eyes.detector, self._eyes.words(self._choices.words), pooler()
         _ = list(map(self._eyes.encoder, self._encoders))
 
-    def _detections(self, photos: Sequence[Photo]) -> Iterator[tuple[list[SceneObject], list[SceneObject]]]:
+    def _detections(
+        self, photos: Sequence[Photo], meanwhile: Callable[[], object] = lambda: None
+    ) -> list[tuple[list[SceneObject], list[SceneObject]]]:
         """For each photo, the detector's sure objects and its other boxes."""
-        least, most, *_ = self._models.limits
-        for objects in self._eyes.detector.detect(photos, min(least, UNSURE_SCORE)):
-            sure = distinct_objects([item for item in objects if confidence(item) > least], most)
-            yield sure, [item for item in objects if confidence(item) <= least]
+        detector, (least, most, *_) = self._eyes.detector, self._models.limits
+        least = min(least, detector.sure_score)
+        with ThreadPoolExecutor(1) as beside:
+            waiting = beside.submit(meanwhile) if cpu_threads() > 1 and self._quality.rounded else None
+            found = detector.detect(photos, min(least, UNSURE_SCORE))
+        if waiting:
+            waiting.result()
+        return [
+            (
+                distinct_objects([item for item in objects if confidence(item) > least], most),
+                [item for item in objects if confidence(item) <= least],
+            )
+            for objects in found
+        ]
 
     def _checked_copy(self, graph: SceneGraph) -> SceneGraph:
         copy = SceneGraph.from_record(graph)  # a program may have edited it since it was made

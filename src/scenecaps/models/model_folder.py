@@ -4,18 +4,20 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
 
-import safetensors.torch
-import torch
+import numpy as np
+import safetensors.numpy
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from safetensors import SafetensorError
-from torch import Tensor, nn
 
 from scenecaps.core.errors import ModelError, ScenecapsError, explain
 from scenecaps.core.graph import plain_label
 from scenecaps.formats.common.files import read_json
 from scenecaps.formats.common.writing import replacing
+
+if TYPE_CHECKING:
+    from torch import nn
 
 MODEL_FORMAT = "scenecaps-model/1"
 SHIPPED = Path(__file__).parents[1] / "weights"
@@ -35,17 +37,21 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 @dataclass(frozen=True)
 class StoredPart(Generic[SettingsT]):
     settings: SettingsT
-    weights: dict[str, Tensor]
+    weights: dict[str, np.ndarray]
     fingerprint: str
     path: Path
+    data: bytes = b""  # of the weights' file
+    sha256: str = ""
 
-    def load_into(self, network: nn.Module) -> None:
+    def load_into(self, network: "nn.Module") -> None:
         """Fill every layer of the network, or refuse: untrained layers must never produce output."""
+        import torch
+
         expected = {name: tensor.shape for name, tensor in network.state_dict().items()}
         stored = {name: tensor.shape for name, tensor in self.weights.items()}
         if misfits := sorted(name for name, _ in expected.items() ^ stored.items()):
             raise ModelError(f"{self.path}: its settings do not fit its weights (at {misfits[0]})")
-        network.load_state_dict(self.weights)
+        network.load_state_dict({name: torch.tensor(values) for name, values in self.weights.items()})
 
 
 def read_own_or_shipped(
@@ -66,15 +72,15 @@ def check_folder(folder: Path) -> None:
         raise ModelError(f"{folder}: not a model folder; it holds no {'.json, '.join(PARTS)}.json")
 
 
-def save_part(folder: Path, part: str, settings: Settings, network: nn.Module) -> None:
+def save_part(folder: Path, part: str, settings: Settings, network: "nn.Module") -> None:
     # Half precision halves the files; the networks still compute in float32.
     weights = {
-        name: (tensor.half() if tensor.is_floating_point() else tensor).cpu().contiguous()
+        name: (tensor.half() if tensor.is_floating_point() else tensor).cpu().contiguous().numpy()
         for name, tensor in network.state_dict().items()
     }
-    if not all(tensor.isfinite().all() for tensor in weights.values()):
+    if not all(np.isfinite(tensor).all() for tensor in weights.values()):
         raise ModelError(f"{folder}: the weights are too large to be stored. Try a lower learning_rate")
-    data = safetensors.torch.save(weights)
+    data = safetensors.numpy.save(weights)
     description = {
         "format": MODEL_FORMAT,
         "part": part,
@@ -101,7 +107,7 @@ def read_part(folder: Path, part: str, settings_type: type[SettingsT]) -> Stored
     try:
         settings = settings_type.model_validate(description.get("settings"))
         data = weights_path.read_bytes()
-        weights = safetensors.torch.load(data)
+        weights = safetensors.numpy.load(data)
     except ValidationError as error:
         raise ModelError(f"{path}: {explain(error)}") from error
     except OSError as error:
@@ -113,20 +119,9 @@ def read_part(folder: Path, part: str, settings_type: type[SettingsT]) -> Stored
     # A reordered vocabulary fits the weights' shapes and would give nonsense.
     if digest(description["settings"]) != description.get("settings_sha256"):
         raise ModelError(f"{path}: its settings were changed after training, so they may not fit the weights")
-    return StoredPart(settings, weights, digest(description), path)
+    return StoredPart(settings, weights, digest(description), path, data, description["weights_sha256"])
 
 
 def digest(value: object) -> str:
     """The SHA-256 of a JSON value, whatever its layout in a file."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def resolve_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    try:
-        device = torch.device(name)
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise ModelError(f"the device {name!r} is not available here; try 'cpu'") from error
-    return device

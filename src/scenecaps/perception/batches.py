@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-import torch
-
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.core.threads import batched, map_ahead
+from scenecaps.perception.devices import Device, cpu_threads, is_cpu
 from scenecaps.perception.photos import Photo, PhotoSource, path_of
 from scenecaps.perception.quality import Quality
 
@@ -18,7 +17,7 @@ def describe_in_batches(
     sources: Iterable[PhotoSource],
     open_one: Callable[[PhotoSource], Photo],
     describe: Callable[[Sequence[str | None], Sequence[Photo]], list[SceneGraph]],
-    device: torch.device,
+    device: Device,
     quality: Quality,
 ) -> Iterator[SceneGraph]:
     """A record for each source, in order. One that cannot be opened gives an error record."""
@@ -36,9 +35,9 @@ def describe_in_batches(
         described = iter(describe(paths, photos) if photos else [])
         return [next(described) if isinstance(one, Photo) else one for one in opened]
 
-    if device.type != "cpu":
+    if not is_cpu(device):
         batch_size, threads = GPU_BATCH, 2
     else:
-        batch_size, threads = 1, min(torch.get_num_threads(), MAX_THREADS) if quality.rounded else 1
+        batch_size, threads = 1, min(cpu_threads(), MAX_THREADS) if quality.rounded else 1
     for graphs in map_ahead(described_or_failed, batched(sources, batch_size), threads):
         yield from graphs

@@ -1,21 +1,26 @@
 """Finding objects in a photo."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import Protocol
 
-import torch
+import numpy as np
 from PIL import Image
-from torch import Tensor
 
 from scenecaps.core import boxes
+from scenecaps.core.arrays import softmax
 from scenecaps.core.graph import SceneObject, confidence, plain_label
 from scenecaps.formats.common.files import read_json
+from scenecaps.language.lexicon import lexicon
 from scenecaps.perception import hub
+from scenecaps.perception.devices import Device, require_torch
 from scenecaps.perception.networks import load_network, run_by_size
 from scenecaps.perception.photos import Photo
 from scenecaps.perception.quality import Quality
 
 MIN_SCORE = 0.8
+MIN_INDEPENDENT_SCORE = 0.4  # of a model such as RT-DETR, whose classes do not share one probability
+_VOC = {"aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "tvmonitor": "tv"}
 MAX_OBJECTS = 20
 # For SGDet, where a doubtful box costs nothing: it only ranks low.
 PROPOSAL_SCORE, MAX_PROPOSALS = 0.3, 80
@@ -28,20 +33,27 @@ MAX_ASPECT = 16
 
 
 class Detector(Protocol):
+    sure_score: float
+
     def detect(self, photos: Sequence[Photo], min_score: float = MIN_SCORE) -> list[list[SceneObject]]:
         """Each photo's scored objects, with pixel boxes. They may overlap; `distinct_objects` thins them."""
 
 
-def load_detector(name: str, device: torch.device, quality: Quality) -> Detector:
+def load_detector(name: str, device: Device, quality: Quality, threads: int | None = None) -> Detector:
     # Only the default detector is known to work well below its own input size, and in 8 bits.
-    return Detr(device, quality) if name == hub.DETECTOR else TransformersDetector(name, device)
+    return Detr(device, quality, threads) if name == hub.DETECTOR else TransformersDetector(name, device)
 
 
 class Detr:
-    """The default detector. Compiled, it runs without importing Transformers, which takes seconds."""
+    """The default detector."""
 
-    def __init__(self, device: torch.device, quality: Quality) -> None:
-        self._network, self._quality = load_network(hub.DETECTOR, device, rounded=quality.rounded), quality
+    sure_score = MIN_SCORE
+
+    def __init__(self, device: Device, quality: Quality, threads: int | None = None) -> None:
+        self._network, self._quality = (
+            load_network(hub.DETECTOR, device, rounded=quality.rounded, threads=threads),
+            quality,
+        )
         folder = hub.cached_folder(hub.DETECTOR)
         assert folder
         names = read_json(folder / "config.json")["id2label"]
@@ -54,45 +66,44 @@ class Detr:
         ]
         found = []
         for photo, (logits, shapes) in zip(photos, run_by_size(self._network, resized), strict=True):
-            scores, classes = logits.softmax(dim=1)[:, :-1].max(dim=1)  # the last class is "no object"
-            centres, extents = shapes.chunk(2, dim=1)
-            corners = torch.cat([centres - extents / 2, centres + extents / 2], dim=1)
-            sure = scores > min_score
-            found.append(_objects(scores[sure], classes[sure], corners[sure], self._classes, photo.size))
+            chances = softmax(logits)[:, :-1]  # the last class is "no object"
+            centres, extents = np.split(shapes, 2, axis=1)
+            corners = np.concatenate([centres - extents / 2, centres + extents / 2], axis=1)
+            sure = chances.max(axis=1) > min_score
+            scores, classes = chances[sure].max(axis=1).tolist(), chances[sure].argmax(axis=1).tolist()
+            found.append(_objects(scores, [self._classes[one] for one in classes], corners[sure], photo.size))
         return found
 
 
 class TransformersDetector:
     """Any Transformers object-detection model, by hub name or folder."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        model, self._processor = hub.load_pretrained(
-            name, "AutoModelForObjectDetection", "AutoImageProcessor"
-        )
-        self._model = model.to(device)
-        self._device = device
+    def __init__(self, name: str, device: Device) -> None:
+        require_torch("another detector")
+        from scenecaps.perception.in_torch import AnyDetector
+
+        self._model = AnyDetector(name, device)
+        self.sure_score = MIN_SCORE if self._model.has_background else MIN_INDEPENDENT_SCORE
 
     def detect(self, photos: Sequence[Photo], min_score: float = MIN_SCORE) -> list[list[SceneObject]]:
-        return [self._detect(photo, min_score) for photo in photos]
+        found = ((photo.size, *self._model(_manageable(photo.image), min_score)) for photo in photos)
+        return [_objects(scores, names, corners, size) for size, scores, names, corners in found]
 
-    @torch.inference_mode()
-    def _detect(self, photo: Photo, min_score: float) -> list[SceneObject]:
-        inputs = self._processor(images=_manageable(photo.image), return_tensors="pt")
-        outputs = self._model(**inputs.to(self._device))
-        (found,) = self._processor.post_process_object_detection(
-            outputs, threshold=min_score, target_sizes=[(1, 1)]
-        )
-        names = self._model.config.id2label
-        return _objects(found["scores"], found["labels"], found["boxes"].cpu(), names, photo.size)
+
+@cache
+def _usual_name(name: str) -> str:
+    """COCO's, for another data set's spelling such as "tvmonitor" or "sofa"."""
+    words, label = lexicon(), plain_label(name)
+    classes = {one.replace(" ", ""): entry.word for entry in words.flagged("class") for one in entry.names}
+    return _VOC.get(label) or classes.get(label.replace(" ", ""), name)
 
 
 def _objects(
-    scores: Tensor, classes: Tensor, fractions: Tensor, names: Mapping[int, str], size: tuple[int, int]
+    scores: Sequence[float], names: Sequence[str], fractions: np.ndarray, size: tuple[int, int]
 ) -> list[SceneObject]:
-    corners = fractions.clamp(0, 1) * torch.tensor(size * 2)
+    corners = fractions.clip(0, 1) * (size * 2)
     objects: list[SceneObject] = []
-    for score, class_id, box in zip(scores.tolist(), classes.tolist(), corners.tolist(), strict=True):
-        category = names[class_id]
+    for score, category, box in zip(scores, map(_usual_name, names), corners.tolist(), strict=True):
         x1, y1, x2, y2 = (round(value, 1) for value in box)
         if category != "N/A" and x2 > x1 and y2 > y1:  # "N/A" fills the gaps in COCO's class ids
             objects.append(

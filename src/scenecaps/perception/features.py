@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 
-import torch
+import numpy as np
 from PIL import Image
-from torch import Tensor
 
 from scenecaps.perception import hub, siglip
-from scenecaps.perception.networks import Network, load_network, run_by_size
+from scenecaps.perception.devices import Device, require_torch
+from scenecaps.perception.networks import load_network, run_by_size
 
 PATCHES = 336  # 16 x 21 for a 3:4 photo
-DINO_PATCH = 14
-Grids = Callable[[str], Tensor]
+_PATCHES = {hub.VISUAL_ENCODER: 14, hub.IMAGE_ENCODER: siglip.PATCH}  # their sides
+Grids = Callable[[str], np.ndarray]
 """A photo's patch features, by the name of the visual encoder. A model asks only when it needs them."""
 
 
@@ -25,17 +25,20 @@ def grid_shape(photo: Image.Image, encoder: str) -> tuple[int, int]:
 
 
 class VisualEncoder:
-    def __init__(self, name: str, device: torch.device, *, rounded: bool = True) -> None:
+    def __init__(
+        self, name: str, device: Device, *, rounded: bool = True, threads: int | None = None
+    ) -> None:
         self._name = name
-        if name == hub.VISUAL_ENCODER:
-            self._network, self._patch = load_network(name, device, rounded=rounded), DINO_PATCH
-        elif name == hub.IMAGE_ENCODER:
-            self._network, self._patch = load_network(name, device, rounded=rounded), siglip.PATCH
+        if patch := _PATCHES.get(name):
+            self._network, self._patch = load_network(name, device, rounded=rounded, threads=threads), patch
         else:
-            self._network, self._patch = _any_transformer(name, device)
+            require_torch(f"the visual encoder {name}")
+            from scenecaps.perception.in_torch import any_encoder
 
-    def encode_all(self, photos: Sequence[Image.Image]) -> list[Tensor]:
-        """Each photo's grid of patch features, [rows, columns, channels], on the CPU."""
+            self._network, self._patch = any_encoder(name, device)
+
+    def encode_all(self, photos: Sequence[Image.Image]) -> list[np.ndarray]:
+        """Each photo's grid of patch features, [rows, columns, channels]."""
         shapes = [grid_shape(photo, self._name) for photo in photos]
         resized = [
             photo.resize(
@@ -44,27 +47,12 @@ class VisualEncoder:
             for photo, (rows, columns) in zip(photos, shapes, strict=True)
         ]
         return [
-            tokens[-rows * columns :].unflatten(0, (rows, columns))  # the special tokens come first
+            tokens[-rows * columns :].reshape(rows, columns, -1)  # the special tokens come first
             for (tokens,), (rows, columns) in zip(run_by_size(self._network, resized), shapes, strict=True)
         ]
 
 
-def _any_transformer(name: str, device: torch.device) -> tuple[Network, int]:
-    """The network and the side of its patches."""
-    model, processor = hub.load_pretrained(name, "AutoModel", "AutoImageProcessor")
-    model.to(device)
-
-    @torch.no_grad()
-    def run(pixels: Tensor) -> list[Tensor]:
-        inputs = processor(
-            images=list(pixels.numpy()), do_resize=False, do_center_crop=False, return_tensors="pt"
-        )
-        return [model(pixel_values=inputs.pixel_values.to(device)).last_hidden_state.cpu()]
-
-    return run, model.config.patch_size
-
-
-def pool_boxes(grid: Tensor, boxes: Tensor) -> Tensor:
+def pool_boxes(grid: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """RoI pooling: the mean of the patches under each box, weighted by the area covered.
 
     Args:
@@ -74,19 +62,19 @@ def pool_boxes(grid: Tensor, boxes: Tensor) -> Tensor:
     Returns:
         [boxes, channels].
     """
-    return patch_shares(grid, boxes) @ grid.flatten(0, 1)
+    return patch_shares(grid, boxes) @ grid.reshape(-1, grid.shape[2])
 
 
-def patch_shares(grid: Tensor, boxes: Tensor) -> Tensor:
+def patch_shares(grid: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """How each box's area is spread over the patches, [boxes, rows * columns]."""
     down = _cell_weights(boxes[:, 1], boxes[:, 3], grid.shape[0])
     across = _cell_weights(boxes[:, 0], boxes[:, 2], grid.shape[1])
-    return (down[:, :, None] * across[:, None, :]).flatten(1)
+    return (down[:, :, None] * across[:, None, :]).reshape(-1, grid.shape[0] * grid.shape[1])
 
 
-def _cell_weights(start: Tensor, end: Tensor, cells: int) -> Tensor:
-    edges = torch.linspace(0, 1, cells + 1, device=start.device)
+def _cell_weights(start: np.ndarray, end: np.ndarray, cells: int) -> np.ndarray:
+    edges = np.linspace(0, 1, cells + 1, dtype=np.float32)
     # The margin gives a box without extent the cell that it lies in.
-    covered = torch.minimum(end[:, None] + 1e-5, edges[1:]) - torch.maximum(start[:, None] - 1e-5, edges[:-1])
-    covered = covered.clamp(min=0)  # [boxes, cells]
-    return covered / covered.sum(dim=1, keepdim=True)
+    covered = np.minimum(end[:, None] + 1e-5, edges[1:]) - np.maximum(start[:, None] - 1e-5, edges[:-1])
+    covered = covered.clip(min=0)  # [boxes, cells]
+    return (covered / covered.sum(axis=1, keepdims=True)).astype(np.float32)

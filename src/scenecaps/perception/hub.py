@@ -1,5 +1,6 @@
 """Pretrained models: found in the Hugging Face cache, or downloaded once with a notice."""
 
+import errno
 import logging
 import sys
 import warnings
@@ -7,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from scenecaps.core.errors import ModelError, explain
 
@@ -27,6 +27,7 @@ class _Download:
     revision: str  # the shipped weights fit this one, whatever its publisher uploads later
 
 
+_DISK_FAULTS = (errno.ENOSPC, errno.EFBIG, errno.EROFS, getattr(errno, "EDQUOT", errno.ENOSPC))
 _IMAGE_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 _TEXT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 _DEFAULTS = {
@@ -46,14 +47,21 @@ _DEFAULTS = {
 
 def cached_folder(name: str) -> Path | None:
     """Where a model lies on this machine, if all of it does. Never touches the network."""
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub import constants
 
     if Path(name).is_dir():
         return Path(name)
-    known = _DEFAULTS.get(name)
-    files, revision = (known.files, known.revision) if known else (_IMAGE_FILES[::2], None)
+    if known := _DEFAULTS.get(
+        name
+    ):  # by the cache's documented layout, as the hub's client is slow to import
+        folder = Path(
+            constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", known.revision
+        )
+        return folder if all((folder / file).is_file() for file in known.files) else None
+    from huggingface_hub import try_to_load_from_cache
+
     try:
-        found = [try_to_load_from_cache(name, file, revision=revision) for file in files]
+        found = [try_to_load_from_cache(name, file) for file in _IMAGE_FILES[::2]]
     except ValueError as error:
         raise ModelError(f"{name}: neither a folder nor a model's name on the hub") from error
     return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
@@ -72,7 +80,7 @@ def download(*names: str) -> None:
         logger.info("  %s%s", name, f" ({known.megabytes} MB, {known.purpose})" if known else "")
     for name in missing:
         try:
-            with _quiet(progress_bars=sys.stderr.isatty()):
+            with silenced(logging.getLogger("huggingface_hub")), _progress_bars():
                 _fetch(name)
             cause = (
                 None if cached_folder(name) else "the hub is out of reach, or has no model.safetensors for it"
@@ -81,6 +89,23 @@ def download(*names: str) -> None:
             cause = _download_failure(error)
         if cause:
             raise ModelError(f"cannot download {name}: {cause}")
+
+
+@contextmanager
+def _progress_bars() -> Iterator[None]:
+    """Only in a terminal. The hub's warning of a full disk comes just before the error."""
+    from huggingface_hub import utils
+
+    hide = not (sys.stderr.isatty() or utils.are_progress_bars_disabled())
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if hide:
+            utils.disable_progress_bars()
+        try:
+            yield
+        finally:
+            if hide:
+                utils.enable_progress_bars()
 
 
 def _fetch(name: str) -> None:
@@ -97,55 +122,20 @@ def _download_failure(error: Exception) -> str:
     status = getattr(getattr(error, "response", None), "status_code", None)
     if status in (401, 403, 404):
         return "it is no folder here, and the hub has no public model of that name"
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {explain(error)}"
+    if isinstance(error, OSError) and (error.filename or error.errno in _DISK_FAULTS):
+        from huggingface_hub import constants
+
+        return f"{error.filename or constants.HF_HUB_CACHE}: {explain(error)}"
     return "the hub is out of reach; the first run needs a network connection, later ones do not"
 
 
-def load_pretrained(name: str, model_class: str, preprocessor_class: str) -> tuple[Any, Any]:
-    """A frozen Transformers model and its preprocessor, by the names of their Auto classes."""
-    download(name)
-    folder = cached_folder(name)
-    assert folder is not None
-    try:
-        with _quiet(progress_bars=False):
-            import transformers
-
-            model, report = getattr(transformers, model_class).from_pretrained(
-                folder, local_files_only=True, use_safetensors=True, output_loading_info=True
-            )
-            preprocessor = getattr(transformers, preprocessor_class).from_pretrained(
-                folder, local_files_only=True
-            )
-    except Exception as error:  # a damaged file raises anything from OSError to SafetensorError
-        advice = "" if Path(name).is_dir() else f"; delete {folder.parents[1]} to download it again"
-        raise ModelError(f"{name}: cannot be loaded ({explain(error)}){advice}") from error
-    # Transformers fills absent layers with random numbers. Nothing here reads a pooler's output.
-    untrained = sorted(key for key in report["missing_keys"] if "pooler" not in key)
-    if untrained:
-        raise ModelError(f"{name}: has no weights for {untrained[0]}, so it does not fit this job")
-    return model.eval().requires_grad_(False), preprocessor
-
-
 @contextmanager
-def _quiet(*, progress_bars: bool) -> Iterator[None]:
-    """Hold back the libraries' reports, and leave their settings as the calling program had them."""
-    from transformers.utils import logging as transformers_logging
-
-    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub", "timm")]
-    transformers_logging.get_verbosity()  # makes Transformers set its level now, not after ours
-    levels = [library.level for library in loggers]
-    for library in loggers:
+def silenced(*libraries: logging.Logger) -> Iterator[None]:
+    levels = [library.level for library in libraries]
+    for library in libraries:
         library.setLevel(logging.CRITICAL)
-    hide_bars = not progress_bars and transformers_logging.is_progress_bar_enabled()
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            if hide_bars:
-                transformers_logging.disable_progress_bar()
-            yield
+        yield
     finally:
-        if hide_bars:
-            transformers_logging.enable_progress_bar()
-        for library, level in zip(loggers, levels, strict=True):
+        for library, level in zip(libraries, levels, strict=True):
             library.setLevel(level)

@@ -4,11 +4,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
-from safetensors.torch import load_file
-from torch import Tensor
+import numpy as np
+from safetensors.numpy import load_file
 
 from scenecaps.core import boxes
+from scenecaps.core.arrays import sigmoid
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception.sight import Sight
@@ -45,8 +45,8 @@ TRAITS = (
 
 
 @cache
-def _vectors() -> dict[str, Tensor]:
-    return {word: rows.float() for word, rows in load_file(STORED).items()}
+def _vectors() -> dict[str, np.ndarray]:
+    return {word: rows.astype(np.float32) for word, rows in load_file(STORED).items()}
 
 
 def add_traits(graph: SceneGraph, sight: Sight) -> None:
@@ -54,25 +54,27 @@ def add_traits(graph: SceneGraph, sight: Sight) -> None:
     if graph.kind or not (size := graph.size) or not people:
         return
     heads = [(x1, y1, x2, min(y2, y1 + HEAD * (x2 - x1))) for _, (x1, y1, x2, y2) in people]
+    if all(boxes.area(boxes.fractions(box, size)) < MIN_AREA for _, box in people):
+        return
     leads = _leads(sight.vectors([boxes.fractions(head, size) for head in heads]))
     for (person, box), head, own in zip(people, heads, leads, strict=True):
         is_large = boxes.area(boxes.fractions(box, size)) >= MIN_AREA
-        for trait, chance in _likely(own, leads.amax(dim=0)) if is_large else ():
+        for trait, chance in _likely(own, leads.max(axis=0)) if is_large else ():
             if trait.worn_at:
                 _dress(graph, person, trait.word, _within(head, trait.worn_at), chance)
             elif all(tag.label != trait.word for tag in person.attributes):
                 person.attributes.append(Tag(label=trait.word, score=chance))
 
 
-def _leads(heads: Tensor) -> Tensor:
+def _leads(heads: np.ndarray) -> np.ndarray:
     """[people, traits]."""
     fits = (SHARPNESS * heads @ _vectors()[trait.word].T for trait in TRAITS)
-    return torch.stack([fit[:, 0] - fit[:, 1:].amax(dim=1) for fit in fits], dim=1)
+    return np.stack([fit[:, 0] - fit[:, 1:].max(axis=1) for fit in fits], axis=1)
 
 
-def _likely(leads: Tensor, most: Tensor) -> list[tuple[Trait, float]]:
+def _likely(leads: np.ndarray, most: np.ndarray) -> list[tuple[Trait, float]]:
     """Of those that are worn at one place, the likeliest. `most` are the greatest leads of anybody's."""
-    chances = MAX_CHANCE * (leads - torch.tensor([trait.margin for trait in TRAITS])).sigmoid()
+    chances = MAX_CHANCE * sigmoid(leads - [trait.margin for trait in TRAITS])
     # A patch knows of the whole photo, so one person's hat shows faintly on all the others.
     rows = zip(leads.tolist(), TRAITS, chances.tolist(), (leads >= most - ECHO).tolist(), strict=True)
     best = {

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from scenecaps.core import boxes, image_vector
 from scenecaps.perception.features import patch_shares
-from scenecaps.perception.siglip import pooler
+from scenecaps.perception.siglip import CHANNELS, pooler
 from scenecaps.perception.words import Guess, Words
 
 WHOLE = (0.0, 0.0, 1.0, 1.0)
@@ -18,8 +17,8 @@ class View(NamedTuple):
     """A box as fractions of the photo, with each word's chance under it, alone and with its narrower ones."""
 
     box: boxes.Corners
-    chances: Tensor
-    totals: Tensor
+    chances: np.ndarray
+    totals: np.ndarray
     words: Words
 
     def chance(self, word: str) -> float:
@@ -36,19 +35,23 @@ class View(NamedTuple):
 
 
 class Sight:
-    def __init__(self, grid: Tensor, words: Words) -> None:
+    def __init__(self, grid: np.ndarray, words: Words) -> None:
         self._grid, self.words = grid, words
-        (self.whole,) = self.views([WHOLE])
+        self._vector = self.vectors([WHOLE])
+        (self.whole,) = self._views([WHOLE], self._vector)
 
-    def vectors(self, corners: Sequence[boxes.Corners]) -> Tensor:
-        shares = patch_shares(self._grid, torch.tensor(corners).view(-1, 4))
-        return pooler()(self._grid.flatten(0, 1), shares)
+    def vectors(self, corners: Sequence[boxes.Corners]) -> np.ndarray:
+        shares = patch_shares(self._grid, np.array(corners, np.float32).reshape(-1, 4))
+        return pooler()(self._grid.reshape(-1, CHANNELS), shares)
 
     def packed(self) -> str:
         """A record's `image_vector`."""
-        return image_vector.packed(self.vectors([WHOLE])[0].numpy())
+        return image_vector.packed(self._vector[0])
 
     def views(self, corners: Sequence[boxes.Corners]) -> list[View]:
-        chances = self.words.chances(self.vectors(corners))
+        return self._views(corners, self.vectors(corners))
+
+    def _views(self, corners: Sequence[boxes.Corners], vectors: np.ndarray) -> list[View]:
+        chances = self.words.chances(vectors)
         rows = zip(corners, chances, self.words.with_narrower(chances), strict=True)
         return [View(*row, self.words) for row in rows]

@@ -4,19 +4,17 @@ Shapes: K vectors of C channels, W words.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from scenecaps.core.arrays import softmax
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import plain_label
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception.prompts import prompt_of
-from scenecaps.perception.siglip import text_vectors
-from scenecaps.perception.text_tower import SHARPNESS, stored_table
+from scenecaps.perception.text_tower import SHARPNESS, stored_table, text_vector
 
 MAX_OWN_WORDS, MAX_CHARACTERS = 500, 100
 OWN_ODDS = 5.0  # whoever lists a word expects it in their photos
@@ -27,13 +25,6 @@ BROAD = ("animal", "food", "building", "musical instrument")
 class Guess(NamedTuple):
     word: str
     chance: float
-
-
-@cache
-def stored_vectors(name: str) -> dict[str, Tensor]:
-    """By word: "pictures" are SigLIP's text vectors, and "labels" the label encoder's."""
-    words, vectors = stored_table(name)
-    return dict(zip(words, torch.from_numpy(vectors), strict=True))
 
 
 def checked_words(words: Iterable[str]) -> list[str]:
@@ -49,47 +40,48 @@ def checked_words(words: Iterable[str]) -> list[str]:
 class Words:
     def __init__(self, own: Sequence[str] = ()) -> None:
         """`own` are a user's words. Only those that are not stored need the text tower."""
-        vectors, table = dict(stored_vectors("pictures")), lexicon()
-        if new := [word for word in dict.fromkeys(own) if word not in vectors]:
-            vectors |= zip(new, text_vectors(list(map(prompt_of, new))), strict=True)
-        self.words, self._vectors = list(vectors), torch.stack(list(vectors.values()))
+        (stored, self._vectors), table = stored_table("pictures"), lexicon()
+        if new := [word for word in dict.fromkeys(own) if word not in stored]:
+            self._vectors = np.concatenate([self._vectors, [text_vector(prompt_of(word)) for word in new]])
+        self.words = [*stored, *new]
         self.own = own
         self.rows = {word: row for row, word in enumerate(self.words)}
-        self._priors = torch.tensor([OWN_ODDS if word in own else 1.0 for word in self.words]).log()
+        self._priors = np.log([OWN_ODDS if word in own else 1.0 for word in self.words], dtype=np.float32)
         # Each word, and then those of its broader words that can be seen.
         self._lineages = [
             list(dict.fromkeys([word, *(one.word for one in table.lineage(word) if one.word in self.rows)]))
             for word in self.words
         ]
         pairs = [(row, self.rows[word]) for row, lineage in enumerate(self._lineages) for word in lineage]
-        self._narrower, self._broader = torch.tensor(pairs).T
+        self._narrower, self._broader = np.array(pairs).T
         entries = [table.noun(word) for word in self.words]
         sorts = ["thing" if not one else "picture" if "picture" in one.flags else one.kind for one in entries]
-        self._masks = {sort: torch.tensor([one == sort for one in sorts]) for sort in set(sorts)}
+        self._masks = {sort: np.array([one == sort for one in sorts]) for sort in set(sorts)}
         self._masks["thing"] = self._masks["thing"] | self._masks.pop("animal")
-        self._familiar = torch.tensor(
+        self._familiar = np.array(
             [bool(table.category(word)) and not table.is_person(word) for word in self.words]
         )
         # "Animal" says something of a photo, and "device" next to nothing.
         self._too_vague = {entry.word for entry in table.flagged("vague")} - {"animal", "food"}
 
-    def chances(self, vectors: Tensor) -> Tensor:
+    def chances(self, vectors: np.ndarray) -> np.ndarray:
         """[K, W]: that each word is the best name."""
-        return (SHARPNESS * vectors @ self._vectors.T + self._priors).softmax(dim=1)
+        return softmax(SHARPNESS * vectors @ self._vectors.T + self._priors)
 
-    def with_narrower(self, chances: Tensor) -> Tensor:
+    def with_narrower(self, chances: np.ndarray) -> np.ndarray:
         """[K, W]: that it or a narrower word is."""
-        return torch.zeros_like(chances).index_add_(1, self._broader, chances[:, self._narrower])
+        rows = [np.bincount(self._broader, row[self._narrower], len(self.words)) for row in chances]
+        return np.array(rows, np.float32).reshape(chances.shape)
 
-    def familiarity(self, chances: Tensor) -> float:
+    def familiarity(self, chances: np.ndarray) -> float:
         """From [W]: that the best name is of a thing that the detector has a class for."""
         return float(chances[self._familiar].sum())
 
-    def of_sort(self, chances: Tensor, sort: str) -> Tensor:
+    def of_sort(self, chances: np.ndarray, sort: str) -> np.ndarray:
         """Zero for all but one of "thing", "place", "person" and "picture"."""
         return chances * self._masks[sort]
 
-    def name(self, chances: Tensor, sure: float) -> Guess:
+    def name(self, chances: np.ndarray, sure: float) -> Guess:
         """From [W]: the best word, or its narrowest broader one that is `sure`: "bird" for a doubtful heron.
 
         If none is, the narrowest that gathers nearly all that they do.
@@ -107,8 +99,10 @@ class Words:
                 return guess
         return Guess(lineage[0], 0.0)
 
-    def without(self, chances: Tensor, word: str) -> Tensor:
+    def without(self, chances: np.ndarray, word: str) -> np.ndarray:
         """[W], with zero for this word, its narrower ones and its broader ones."""
         row = self.rows[word]
-        related = torch.cat([self._narrower[self._broader == row], self._broader[self._narrower == row]])
-        return chances.index_fill(0, related, 0)
+        related = np.concatenate([self._narrower[self._broader == row], self._broader[self._narrower == row]])
+        kept = chances.copy()
+        kept[related] = 0
+        return kept

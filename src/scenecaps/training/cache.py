@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
-import safetensors.torch
-import torch
+import numpy as np
+import safetensors.numpy
 from PIL import Image
-from torch import Tensor
 
 from scenecaps.core.cache_folder import cache_folder
 from scenecaps.core.errors import ScenecapsError, explain
@@ -18,6 +17,7 @@ from scenecaps.formats.records import read_records, write_records
 from scenecaps.models.graph_models import SELECTION_VERSION, GraphModels
 from scenecaps.models.model_folder import digest
 from scenecaps.perception import colours, detector, features, hub
+from scenecaps.perception.devices import Device
 from scenecaps.perception.networks import COMPILED_VERSION
 from scenecaps.perception.photos import open_photo
 from scenecaps.perception.quality import QUALITIES, Quality
@@ -39,7 +39,7 @@ class DetectionCache:
 
     def __init__(
         self,
-        device: torch.device,
+        device: Device,
         quality: Quality = FOR_TRAINING,
         min_score: float = detector.PROPOSAL_SCORE,
     ) -> None:
@@ -68,9 +68,11 @@ class DetectionCache:
 class FeatureCache:
     """One file of patch features a photo, named by the photo's content."""
 
-    def __init__(self, encoder: str, device: torch.device) -> None:
+    def __init__(self, encoder: str, device: Device) -> None:
         self._name, self._device = encoder, device
-        self._folder = cache_folder() / "features" / digest([encoder, features.PATCHES])[:16]
+        self._folder = (
+            cache_folder() / "features" / digest([encoder, features.PATCHES, COMPILED_VERSION])[:16]
+        )
         self._files: dict[Path, Path] = {}
         # The files of an encoder with colours hold only those, so that the rest is not computed twice.
         plain = encoder.removesuffix(colours.SUFFIX)
@@ -80,7 +82,7 @@ class FeatureCache:
     def _encoder(self) -> features.VisualEncoder:
         return features.VisualEncoder(self._name, self._device)
 
-    def _encode(self, image: Image.Image) -> Tensor:
+    def _encode(self, image: Image.Image) -> np.ndarray:
         if self._plain:
             return colours.colour_grid(
                 image, *features.grid_shape(image, self._name.removesuffix(colours.SUFFIX))
@@ -94,24 +96,24 @@ class FeatureCache:
             file = self._files[photo] = self._folder / f"{_content_hash(photo)}.safetensors"
             if not file.exists():
                 image = open_photo(photo, QUALITIES["balanced"].short_side).image
-                grid = self._encode(image).half()
+                grid = self._encode(image).astype(np.float16)
                 with replacing(file, one_of_many=True) as scratch:
-                    scratch.write_bytes(safetensors.torch.save({"grid": grid}))
+                    scratch.write_bytes(safetensors.numpy.save({"grid": grid}))
 
-    def grid(self, photo: Path) -> Tensor:
-        own = safetensors.torch.load_file(self._files[photo])["grid"].float()
-        return torch.cat([self._plain.grid(photo), own], dim=2) if self._plain else own
+    def grid(self, photo: Path) -> np.ndarray:
+        own = safetensors.numpy.load_file(self._files[photo])["grid"].astype(np.float32)
+        return np.concatenate([self._plain.grid(photo), own], axis=2) if self._plain else own
 
 
 def with_predictions(
-    graphs: Sequence[SceneGraph], photos: Sequence[Path | None], models: GraphModels, device: torch.device
+    graphs: Sequence[SceneGraph], photos: Sequence[Path | None], models: GraphModels, device: Device
 ) -> list[SceneGraph]:
     """The graphs with what the models find from their labels, their boxes and their photos if any."""
     features = {name: FeatureCache(name, device) for name in models.visual_encoders}
     for cache in features.values():
         cache.fill(list(filter(None, photos)))
 
-    def grid(photo: Path, encoder: str) -> Tensor:
+    def grid(photo: Path, encoder: str) -> np.ndarray:
         return features[encoder].grid(photo)
 
     completed: list[SceneGraph] = []

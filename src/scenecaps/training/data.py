@@ -71,7 +71,9 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
         raise ScenecapsError(f"{photos}: no such folder of photos")
     files = {"instances": source.instances, "verbs": source.verbs}
     options = {option: folder / name for option, name in files.items() if name}
-    graphs = list(registry.read(path, source.format, split=source.split, photos=None, **options))
+    checks_sizes = registry.format_name(source.format, registry.READERS) in ("vg150", "visual-genome")
+    options |= {"photos": photos} if photos and checks_sizes else {}
+    graphs = list(registry.read(path, source.format, split=source.split, **options))
     excluded = {image_id for name in source.exclude for image_id in _read_ids(folder / name)}
     only = _read_ids(folder / source.only) if source.only else None
     detector = source.detections == "detector"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -51,7 +52,7 @@ def as_detected(graph: SceneGraph) -> SceneGraph:
     return SceneGraph(image=graph.image, objects=objects)
 
 
-def _relations(predictor: RelationPredictor, truth: SceneGraph, grid: Tensor | None) -> Iterator[Guess]:
+def _relations(predictor: RelationPredictor, truth: SceneGraph, grid: np.ndarray | None) -> Iterator[Guess]:
     """Most true relations have no label, so only the pairs that have one are judged."""
     wording = predictor.settings.output.wording
     said = defaultdict(list)
@@ -66,7 +67,7 @@ def _relations(predictor: RelationPredictor, truth: SceneGraph, grid: Tensor | N
             yield "relations", confidence(edge), right
 
 
-def _actions(predictor: InteractionPredictor, truth: SceneGraph, grid: Tensor | None) -> Iterator[Guess]:
+def _actions(predictor: InteractionPredictor, truth: SceneGraph, grid: np.ndarray | None) -> Iterator[Guess]:
     people = {item.id: item for item in truth.objects if INTERACTIONS not in (item.unlabelled or ())}
     said = {(edge.subject, plain_label(edge.predicate), edge.object) for edge in truth.relations}
     (actions,) = predictor.actions_of_all([as_detected(truth)], [grid])
@@ -80,7 +81,9 @@ def _actions(predictor: InteractionPredictor, truth: SceneGraph, grid: Tensor | 
             yield "actions", confidence(tag), any(plain_label(words).startswith(tag.label) for words in done)
 
 
-def _descriptions(predictor: AttributePredictor, truth: SceneGraph, grid: Tensor | None) -> Iterator[Guess]:
+def _descriptions(
+    predictor: AttributePredictor, truth: SceneGraph, grid: np.ndarray | None
+) -> Iterator[Guess]:
     """An object without any attribute, or without a name, is not judged for it."""
     settings, graph = predictor.settings, as_detected(truth)
     places = {plain_label(tag.label) for tag in truth.setting}

@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt, ValidationError, model_validator
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.formats.common.files import open_text
 from scenecaps.formats.registry import READERS, format_name
-from scenecaps.models.attributes import network as attributes
+from scenecaps.models.attributes import settings as attributes
 from scenecaps.models.captions import settings as captions
 from scenecaps.models.graph_models import GraphPart
 from scenecaps.models.interactions import settings as interactions

@@ -1,21 +1,25 @@
 """From a recipe and a data folder to a model folder."""
 
 import logging
+from datetime import timedelta
 from pathlib import Path
 
-from accelerate import Accelerator, DistributedDataParallelKwargs
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.models import model_folder
-from scenecaps.models.calibration import fit_calibrations
-from scenecaps.perception.precision import has_bf16
+from scenecaps.perception.devices import resolve_device
+from scenecaps.training import export
 from scenecaps.training.attributes.task import AttributeTask
+from scenecaps.training.calibration import fit_calibrations
 from scenecaps.training.captions.stages import CaptionTask, caption_task, rewarded_task
 from scenecaps.training.checkpoints import Checkpoint
 from scenecaps.training.data import Sample, read_data
 from scenecaps.training.holdout import FOLDS, fold_folder, fold_of
 from scenecaps.training.interactions.task import InteractionTask
 from scenecaps.training.loop import fit
+from scenecaps.training.precision import has_bf16
 from scenecaps.training.recipe import (
     AttributeRecipe,
     CaptionRecipe,
@@ -28,6 +32,8 @@ from scenecaps.training.relations.task import RelationTask
 
 logger = logging.getLogger(__name__)
 
+PATIENCE = timedelta(days=7)  # the other processes wait while the first fills the caches, for hours
+
 
 def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     """Train the recipe's part into `out`, going on from its checkpoint there if there is one."""
@@ -37,14 +43,20 @@ def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     if not data_folder.is_dir():
         raise ScenecapsError(f"{data_folder}: no such data folder")
     training, validation = read_data(_data_in_use(recipe), data_folder)
-    _train(recipe, training, validation, data_folder, out)
+    _train(recipe, training, validation, data_folder, out, is_fold=False)
     for fold in range(FOLDS * recipe.data.folds):
         others = [sample for sample in training if fold_of(sample.graph) != fold]
-        _train(recipe, others, validation, data_folder, fold_folder(out, fold))
+        _train(recipe, others, validation, data_folder, fold_folder(out, fold), is_fold=True)
 
 
 def _train(
-    recipe: Recipe, training: list[Sample], validation: list[Sample], data_folder: Path, out: Path
+    recipe: Recipe,
+    training: list[Sample],
+    validation: list[Sample],
+    data_folder: Path,
+    out: Path,
+    *,
+    is_fold: bool,
 ) -> None:
     checkpoint_path = out / "checkpoints" / f"{recipe.part}.safetensors"
     try:
@@ -52,13 +64,16 @@ def _train(
     except OSError as error:
         raise ScenecapsError(f"{out}: cannot be written: {explain(error)}") from error
 
-    device = model_folder.resolve_device("auto")
+    device = torch.device(resolve_device("auto"))
     accelerator = Accelerator(
         cpu=device.type == "cpu",  # CPU processes join up only when this is said
         mixed_precision="bf16" if recipe.training.bf16 and has_bf16(device) else "no",
         log_with="tensorboard",
         project_dir=out / "curves",
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+        kwargs_handlers=[
+            DistributedDataParallelKwargs(find_unused_parameters=True),
+            InitProcessGroupKwargs(timeout=PATIENCE),
+        ],
     )
     if not accelerator.is_main_process:
         logging.getLogger("scenecaps").setLevel(logging.ERROR)
@@ -104,6 +119,8 @@ def _train(
         if not isinstance(task, CaptionTask):
             task.settings.calibration.update(fit_calibrations(task.guesses()))
         model_folder.save_part(out, recipe.part, task.settings, task.network)
+        if not is_fold:  # only training reads a fold's model
+            export.export_part(out, recipe.part)
         logger.info("Wrote the %s model to %s", recipe.part, out)
         if figures := task.validation and task.validation_figures():
             accelerator.log({f"validation/{name}": value for name, value in figures.items()}, steps)

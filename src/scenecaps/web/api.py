@@ -3,20 +3,22 @@
 import asyncio
 import io
 import json
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
-import torch
-from fastapi import APIRouter, File, Form, Query, Request, Response, UploadFile
+from fastapi import APIRouter, File, Form, HTTPException, Query, Request, Response, UploadFile
 from pydantic import BaseModel
 
 import scenecaps
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import Detail, ImageInfo, SceneGraph
+from scenecaps.core.threads import run_until
 from scenecaps.formats.common.json_stream import json_values
 from scenecaps.perception.batches import MAX_THREADS
+from scenecaps.perception.devices import cpu_threads
 from scenecaps.pipeline import Describer
 from scenecaps.web.guard import MAX_RECORD
 
@@ -61,14 +63,28 @@ class Lanes:
     """Captions have a thread of their own, so that an edit does not wait for other people's photos."""
 
     def __init__(self) -> None:
-        self._photos = ThreadPoolExecutor(min(torch.get_num_threads(), MAX_THREADS))
+        self._photos = ThreadPoolExecutor(min(cpu_threads(), MAX_THREADS))
         self._records = ThreadPoolExecutor(1)
 
-    async def with_photo(self, work: Callable[[], Result]) -> Result:
-        return await asyncio.wrap_future(self._photos.submit(work))
+    async def with_photo(self, request: Request, work: Callable[[], Result]) -> Result:
+        return await _unless_abandoned(request, self._photos, work)
 
-    async def with_record(self, work: Callable[[], Result]) -> Result:
-        return await asyncio.wrap_future(self._records.submit(work))
+    async def with_record(self, request: Request, work: Callable[[], Result]) -> Result:
+        return await _unless_abandoned(request, self._records, work)
+
+
+async def _unless_abandoned(request: Request, lane: ThreadPoolExecutor, work: Callable[[], Result]) -> Result:
+    """The body has been read, so the next message says that the client has left."""
+    abandoned = threading.Event()
+    result = asyncio.wrap_future(lane.submit(run_until, abandoned, work))
+    leaving = asyncio.ensure_future(request.receive())
+    either: list[asyncio.Future[Any]] = [result, leaving]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    leaving.cancel()
+    if result.cancel():
+        abandoned.set()
+        raise HTTPException(499, "the client has left")
+    return result.result()
 
 
 def routes(describer: Describer, lanes: Lanes) -> APIRouter:
@@ -76,6 +92,7 @@ def routes(describer: Describer, lanes: Lanes) -> APIRouter:
 
     @router.post("/describe", **_ANSWERS)
     async def describe(
+        request: Request,
         photo: PhotoField,
         detail: InQuery = None,
         field: Annotated[Detail | None, Form(alias="detail", description=_DETAIL)] = None,
@@ -95,17 +112,18 @@ def routes(describer: Describer, lanes: Lanes) -> APIRouter:
             graph = reading(photo, partial(describer.describe, **given))
             return _with_path(graph, photo.filename)
 
-        return answer(await lanes.with_photo(work))
+        return answer(await lanes.with_photo(request, work))
 
     @router.post("/caption", openapi_extra={"requestBody": _RECORD_BODY}, **_ANSWERS)
     async def caption(request: Request, detail: InQuery = None, rewrite: RewriteInQuery = False) -> Response:
         """Graph to caption. No photo is read."""
         body = await request.body()
         write = partial(describer.caption, detail=detail, rewrite=rewrite)
-        return answer(await lanes.with_record(lambda: _blind(write, read_record(body))))
+        return answer(await lanes.with_record(request, lambda: _blind(write, read_record(body))))
 
     @router.post("/relate", **_ANSWERS)
     async def relate(
+        request: Request,
         record: RecordField,
         photo: Annotated[UploadFile | None, File()] = None,
         rewrite: RewriteInQuery = False,
@@ -117,7 +135,7 @@ def routes(describer: Describer, lanes: Lanes) -> APIRouter:
             work = partial(describer.relate, graph, rewrite=rewrite or field)
             return reading(photo, work) if photo else work()
 
-        return answer(await lanes.with_photo(lambda: _blind(related, read_record(record))))
+        return answer(await lanes.with_photo(request, lambda: _blind(related, read_record(record))))
 
     @router.get("/health")
     async def health() -> Health:

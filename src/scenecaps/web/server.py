@@ -17,6 +17,7 @@ import scenecaps
 from scenecaps.core.errors import Busy, ModelError, ScenecapsError, explain
 from scenecaps.library.changes import Conflict
 from scenecaps.library.shelf import Absent, Library
+from scenecaps.web import api, library_routes, page_routes
 from scenecaps.web.guard import Guard, is_loopback
 
 if TYPE_CHECKING:
@@ -68,8 +69,6 @@ def create_app(
     local: bool = True,
     library: Library | None = None,
 ) -> FastAPI:
-    from scenecaps.web import api, library_routes, page_routes  # they import torch
-
     # FastAPI's own docs pages load their scripts from other sites.
     app = FastAPI(title="scenecaps", version=scenecaps.__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, token=token, local=local)

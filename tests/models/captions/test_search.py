@@ -16,6 +16,7 @@ from scenecaps.models.captions.parts import END, Facts
 from scenecaps.models.captions.search import TIE_BREAK, beam_search, sample
 from scenecaps.models.captions.settings import Architecture, Assembly, CaptionSettings, Search
 from scenecaps.models.captions.wording import written
+from scenecaps.models.runtimes import InTorch, as_tensors
 
 LABELS = ["person", "man", "dog", "dog", "horse", "skis", "cup", "dining table"]
 PREDICATES = ["holding", "riding", "on", "next to", "sitting on", "feeds"]
@@ -35,7 +36,7 @@ def writer(monkeypatch):
         network=network, assembly=Assembly(max_setting=5), search=Search(), label_size=8, **lists
     )
     torch.manual_seed(0)
-    return CopyingWriter(settings, CopyingSg2Caps(settings).eval())
+    return CopyingWriter(settings, InTorch(CopyingSg2Caps(settings).eval()))
 
 
 def random_graph(rng, most=6):
@@ -93,7 +94,8 @@ def every_plan(constraint, state=State(), plan=()):  # noqa: B008
 def log_probability(writer, constraint, plan):
     """From the network's training pass, which shares no loop with the search."""
     previous = torch.tensor([[0, *plan[:-1]]])
-    logits = writer._network(writer.tensors(writer.inputs([constraint])), previous, torch.tensor([0]))[0]
+    network = writer._network.module
+    logits = network(as_tensors(writer.inputs([constraint]), network), previous, torch.tensor([0]))[0]
     logits -= TIE_BREAK * torch.arange(logits.shape[1])
     state, total = State(), 0
     for row, step in zip(logits, plan, strict=True):
@@ -121,7 +123,7 @@ def test_the_network_tells_subject_from_object(writer):
         return {step.words: key for step, key in zip(constraint.steps[3:], steps, strict=True)}
 
     one, other = keys(0, 1), keys(1, 0)
-    assert not any(one[words].allclose(other[words], atol=1e-3) for words in ("dog", "chasing", "cat"))
+    assert all(abs(one[words] - other[words]).max() > 1e-3 for words in ("dog", "chasing", "cat"))
 
 
 @pytest.mark.parametrize("words", [("lake", "water"), ("kitchen", "bedroom"), ("house", "building")])

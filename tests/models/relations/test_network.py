@@ -1,13 +1,15 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
 from scenecaps.models.relations.encoders import Fusion, overlap_features, relative_features
 from scenecaps.models.relations.network import RelationNetwork
-from scenecaps.models.relations.scene import Scene
+from scenecaps.models.relations.scene import Scene, batch_of
 from scenecaps.models.relations.settings import Architecture, Output, Protocol, RelationSettings
+from scenecaps.models.runtimes import as_tensors
 from scenecaps.perception.features import pool_boxes
 
 SUBJECT = torch.tensor([[10.0, 20, 29, 59]])  # 20 wide and 40 high, counting both edges
@@ -47,10 +49,8 @@ def test_fusion():
     ],
 )
 def test_roi_pooling_weighs_patches_by_area(box, expected):
-    grid = torch.tensor([[1.0, 2], [3, 4]]).unsqueeze(2)
-    assert pool_boxes(grid, torch.tensor([box], dtype=torch.float32)).item() == pytest.approx(
-        expected, abs=1e-3
-    )
+    grid = np.array([[1.0, 2], [3, 4]])[:, :, None]
+    assert pool_boxes(grid, np.array([box], np.float32)).item() == pytest.approx(expected, abs=1e-3)
 
 
 def make_network(**options):
@@ -75,11 +75,11 @@ def make_network(**options):
 def random_scene(objects, photo=True):
     corners = torch.rand(objects, 2) * 50
     return Scene(
-        label_vectors=torch.randn(objects, 6),
-        boxes=torch.cat([corners, corners + torch.rand(objects, 2) * 50], dim=1),
-        has_box=torch.ones(objects, dtype=torch.bool),
-        size=torch.tensor([100.0, 100]),
-        grid=torch.randn(3, 4, 5) if photo else None,
+        label_vectors=torch.randn(objects, 6).numpy(),
+        boxes=torch.cat([corners, corners + torch.rand(objects, 2) * 50], dim=1).numpy(),
+        has_box=np.ones(objects, bool),
+        size=np.array([100, 100], np.float32),
+        grid=torch.randn(3, 4, 5).numpy() if photo else None,
     )
 
 
@@ -106,7 +106,7 @@ def test_each_stream_reaches_the_capsules(field):
 
 def test_unknown_boxes_are_not_read():
     network = make_network(label_context=True)
-    scene = replace(random_scene(3), has_box=torch.zeros(3, dtype=torch.bool))
+    scene = replace(random_scene(3), has_box=np.zeros(3, bool))
     moved = replace(scene, boxes=random_scene(3).boxes)
     torch.testing.assert_close(capsules(network, scene), capsules(network, moved))
 
@@ -121,13 +121,16 @@ def test_a_removed_stream_is_not_read(stream, field):
 
 def test_the_object_classifier_never_sees_the_labels():
     network, scene = make_network(label_context=True), random_scene(3)
-    relabelled = replace(scene, label_vectors=torch.randn(3, 6))
+    relabelled = replace(scene, label_vectors=torch.randn(3, 6).numpy())
     in_training = network([relabelled], [scene.all_pairs()], classify=True).objects
-    torch.testing.assert_close(in_training.softmax(dim=1), network.classify(scene))
+    torch.testing.assert_close(
+        in_training.softmax(dim=1),
+        network.classify(*as_tensors(batch_of([scene], [scene.all_pairs()], 5), network))[0],
+    )
 
 
 def test_overlapping_pairs():
-    boxes = torch.tensor([[0.0, 0, 10, 10], [10, 10, 20, 20], [0, 21, 20, 30], [0, 0, 0, 0]])
-    scene = replace(random_scene(4), boxes=boxes, has_box=torch.tensor([True, True, True, False]))
+    boxes = np.array([[0.0, 0, 10, 10], [10, 10, 20, 20], [0, 21, 20, 30], [0, 0, 0, 0]])
+    scene = replace(random_scene(4), boxes=boxes, has_box=np.array([True, True, True, False]))
     pairs = {frozenset(pair) for pair in scene.all_pairs(overlapping=True).tolist()}
     assert pairs == set(map(frozenset, [(0, 1), (0, 3), (1, 3), (2, 3)]))

@@ -1,5 +1,5 @@
+import numpy as np
 import pytest
-import torch
 
 from scenecaps import SceneGraph
 from scenecaps.models.relations.frequencies import count_triplets
@@ -9,8 +9,8 @@ from scenecaps.models.relations.settings import Architecture, Output, Protocol, 
 # A cat is on a mat four times, by it once and unrelated twice.
 COUNTS = count_triplets([(0, 1, 1)] * 4 + [(0, 1, 2)] + [(0, 1, 0)] * 2)
 GRAPH = SceneGraph.from_record({"objects": ["Mat", "cat", "zebra"]})
-PAIRS = torch.tensor([[1, 0], [2, 0]])
-LENGTHS = torch.tensor([[0.5, 0.8, 0.4], [0.0, 0.8, 0.4]])
+PAIRS = np.array([[1, 0], [2, 0]])
+LENGTHS = np.array([[0.5, 0.8, 0.4], [0.0, 0.8, 0.4]])
 
 
 def scores(values, bias=False, **output):

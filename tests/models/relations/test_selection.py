@@ -1,4 +1,4 @@
-import torch
+import numpy as np
 
 from scenecaps import SceneGraph
 from scenecaps.models.relations.selection import select_relations
@@ -19,7 +19,7 @@ OBJECTS = [
 def select(scores, relations=(), output=OUTPUT):
     graph = SceneGraph.from_record({"objects": OBJECTS, "relations": list(relations)})
     chosen = select_relations(
-        graph, torch.tensor(list(scores)), torch.tensor(list(scores.values())), PREDICATES, output
+        graph, np.array(list(scores)), np.array(list(scores.values())), PREDICATES, output
     )
     return [(edge.subject, edge.predicate, edge.object) for edge in chosen]
 

@@ -4,8 +4,8 @@ import json
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
-import torch
 from PIL import Image, ImageDraw
 from toy_world import BRIEF, RELATIONS, record
 
@@ -97,7 +97,7 @@ def test_a_detection_stands_for_a_true_object_of_its_label_and_place():
     )
     found = [("cat", (0, 0, 10, 6)), ("cat", (0, 0, 10, 4)), ("mat", (0, 0, 10, 10)), ("Cat", (1, 0, 10, 10))]
     detections = [SceneObject(id=n, label=label, box=box) for n, (label, box) in enumerate(found)]
-    vectors = LabelVectors(None, ["cat", "mat"], torch.eye(2))
+    vectors = LabelVectors(None, ["cat", "mat"], np.eye(2, dtype=np.float32))
     example = make_example(Sample(truth, None, detections), vectors, {"on": 1}, {})
     assert example.related == {(0, 4): [1], (3, 4): [1]}  # the mat, which was missed, comes last
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from scenecaps.core.graph import Caption, Detail, SceneGraph, Tag
 from scenecaps.language.lexicon import lexicon
@@ -12,19 +12,16 @@ from scenecaps.models import model_folder
 from scenecaps.models.captions.content import readable
 from scenecaps.models.captions.copying import CopyingWriter
 from scenecaps.models.captions.edits import Edits
-from scenecaps.models.captions.network import CopyingSg2Caps
-from scenecaps.models.captions.paper.network import Sg2Caps
-from scenecaps.models.captions.paper.writer import PaperWriter
 from scenecaps.models.captions.parts import Facts
 from scenecaps.models.captions.settings import CaptionSettings
 from scenecaps.models.captions.telling import in_brief, in_full
+from scenecaps.models.runtimes import load_network, torch_module
+from scenecaps.perception.devices import Device
 
-Network = CopyingSg2Caps | Sg2Caps
+if TYPE_CHECKING:
+    from scenecaps.models.captions.paper.writer import PaperWriter
+
 GRAPHS_AT_ONCE = 64
-
-
-def network_of(settings: CaptionSettings) -> Network:
-    return CopyingSg2Caps(settings) if settings.network.copy_head else Sg2Caps(settings)
 
 
 def _with_kind_as_setting(graph: SceneGraph) -> SceneGraph:
@@ -37,23 +34,29 @@ def _with_kind_as_setting(graph: SceneGraph) -> SceneGraph:
 
 
 class Captioner:
+    SETTINGS, MODULE = CaptionSettings, "captions.network.CopyingSg2Caps"
+
     def __init__(
-        self, settings: CaptionSettings, network: Network, fingerprint: str = "", *, neutral: bool = False
+        self, settings: CaptionSettings, writer: "CopyingWriter | PaperWriter", fingerprint: str = ""
     ) -> None:
-        self.settings, self.fingerprint = settings, fingerprint
-        network.eval()
-        self.writer = (
-            CopyingWriter(settings, network)
-            if isinstance(network, CopyingSg2Caps)
-            else PaperWriter(settings, network, neutral=neutral)
-        )
+        self.settings, self.writer, self.fingerprint = settings, writer, fingerprint
+
+    @staticmethod
+    def methods(settings: CaptionSettings) -> list[str]:
+        """The paper's network has no ONNX graphs, as its search is in PyTorch too."""
+        return ["encode", "step"] * settings.network.copy_head
 
     @classmethod
-    def load(cls, folder: Path | None, device: torch.device, *, neutral: bool = False) -> "Captioner":
+    def load(cls, folder: Path | None, device: Device, *, neutral: bool = False) -> "Captioner":
         stored = model_folder.read_own_or_shipped(folder, "captions", CaptionSettings)
-        network = network_of(stored.settings)
-        stored.load_into(network)
-        return cls(stored.settings, network.to(device), stored.fingerprint, neutral=neutral)
+        settings = stored.settings
+        if settings.network.copy_head:
+            network = load_network(stored, device, cls.methods(settings), cls.MODULE)
+            return cls(settings, CopyingWriter(settings, network), stored.fingerprint)
+        module = torch_module(stored, device, "captions.paper.network.Sg2Caps")
+        from scenecaps.models.captions.paper.writer import PaperWriter
+
+        return cls(settings, PaperWriter(settings, module, neutral=neutral), stored.fingerprint)
 
     @property
     def vocabulary(self) -> dict[str, list[str]]:
@@ -69,7 +72,7 @@ class Captioner:
     def captions(
         self,
         graphs: Sequence[SceneGraph],
-        grids: Sequence[Tensor | None] | None = None,
+        grids: Sequence[np.ndarray | None] | None = None,
         beam_size: int | None = None,
         detail: Detail = "brief",
     ) -> list[Caption]:
@@ -83,7 +86,7 @@ class Captioner:
     def _captions(
         self,
         graphs: Sequence[SceneGraph],
-        grids: Sequence[Tensor | None] | None,
+        grids: Sequence[np.ndarray | None] | None,
         beam_size: int | None,
         detail: Detail,
     ) -> list[Caption]:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from scenecaps.core.graph import Caption
 from scenecaps.models.captions.constraint import Constraint
@@ -13,12 +11,12 @@ from scenecaps.models.captions.content import offered
 from scenecaps.models.captions.edits import Edits
 from scenecaps.models.captions.following import follow
 from scenecaps.models.captions.inputs import Inputs, inputs_of
-from scenecaps.models.captions.network import CopyingSg2Caps
 from scenecaps.models.captions.parts import Facts
 from scenecaps.models.captions.search import beam_search
 from scenecaps.models.captions.settings import Assembly, CaptionSettings
 from scenecaps.models.captions.steps import steps_of
 from scenecaps.models.captions.wording import written
+from scenecaps.models.runtimes import Network
 from scenecaps.perception.labels import LabelVectors
 
 MAX_PARTS = 150  # more are only there if all are required, and no sentence holds so many
@@ -28,14 +26,14 @@ MAX_REQUIRED_LINKS = 6
 class CopyingWriter:
     constraint_type = Constraint
 
-    def __init__(self, settings: CaptionSettings, network: CopyingSg2Caps) -> None:
+    def __init__(self, settings: CaptionSettings, network: Network) -> None:
         self.settings, self._network = settings, network
         self._vectors = LabelVectors(
-            settings.network.label_encoder, settings.stored_words, network.label_vectors
+            settings.network.label_encoder, settings.stored_words, network.table("label_vectors")
         )
 
     def captions(
-        self, graphs: Sequence[tuple[Facts, Edits]], grids: Sequence[Tensor | None], beam_size: int
+        self, graphs: Sequence[tuple[Facts, Edits]], grids: Sequence[np.ndarray | None], beam_size: int
     ) -> list[Caption | None]:
         """None where no beam meets the constraint."""
         constraints = [self.constraint(facts, edits.facts) for facts, edits in graphs]
@@ -66,23 +64,22 @@ class CopyingWriter:
         return inputs_of(constraints, self._vector, with_boxes=self.settings.assembly.boxes, **options)
 
     def _vector(self, words: str) -> np.ndarray:
-        return self._vectors[words].numpy()
+        return self._vectors[words]
 
-    def tensors(self, arrays: Sequence[np.ndarray]) -> tuple[Tensor, ...]:
-        return tuple(torch.from_numpy(array).to(self._network.label_vectors.device) for array in arrays)
+    def encode(self, inputs: Inputs) -> Sequence[np.ndarray]:
+        return self._network("encode", *inputs)
 
-    @torch.inference_mode()
-    def encode(self, inputs: Inputs) -> tuple[Tensor, ...]:
-        return self._network.encode(*self.tensors(inputs))
-
-    @torch.inference_mode()
     def step(
-        self, previous: np.ndarray, graphs: np.ndarray, state: np.ndarray | None, encoded: tuple[Tensor, ...]
+        self,
+        previous: np.ndarray,
+        graphs: np.ndarray,
+        state: np.ndarray | None,
+        encoded: Sequence[np.ndarray],
     ) -> tuple[np.ndarray, np.ndarray]:
         if state is None:
             state = np.zeros((4, len(graphs), self.settings.network.width), np.float32)
-        logits, after = self._network.step(*self.tensors([previous, graphs, state]), *encoded)
-        return logits.cpu().numpy(), after.cpu().numpy()
+        logits, after = self._network("step", previous, graphs, state, *encoded)
+        return logits, after
 
 
 def constraint_of(

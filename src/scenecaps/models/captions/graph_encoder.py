@@ -18,7 +18,7 @@ def _mean_by(owners: Tensor, messages: Tensor, count: int) -> Tensor:
     sums = torch.zeros(count, messages.shape[1], device=messages.device).index_add(
         0, owners, messages.float()
     )
-    counts = torch.bincount(owners, minlength=count).unsqueeze(1)
+    counts = torch.zeros_like(sums[:, :1]).index_add(0, owners, torch.ones_like(messages[:, :1]).float())
     return sums / counts.clamp(min=1)
 
 
@@ -67,7 +67,7 @@ class GraphEncoder(nn.Module):
         """Eq. 4, [O, D]. It is undefined for an object without a relation, which gets zero."""
         triplets = torch.cat([e_o[ends[:, 0]], e_o[ends[:, 1]], e_r], dim=1)
         messages = torch.cat([self.g_s(triplets), self.g_o(triplets)])
-        return _mean_by(torch.cat([ends[:, 0], ends[:, 1]]), messages, len(e_o))
+        return _mean_by(torch.cat([ends[:, 0], ends[:, 1]]), messages, e_o.shape[0])
 
     def forward(
         self, e_o: Tensor, e_r: Tensor, e_a: Tensor, boxes: Tensor, ends: Tensor, owners: Tensor
@@ -76,7 +76,7 @@ class GraphEncoder(nn.Module):
         attributes = self.attribute_messages(e_o, e_a, owners)
         objects = (
             self.object_embeddings(e_o, e_r, ends)
-            + _mean_by(owners, attributes, len(e_o))
+            + _mean_by(owners, attributes, e_o.shape[0])
             + self.box_embeddings(e_o, boxes)
         )
         return objects, self.relation_embeddings(e_o, e_r, ends), attributes

@@ -49,7 +49,7 @@ class CopyingSg2Caps(nn.Module):
         """From `Inputs`: each step's embedding, [B, S, D], whether it is real, and the decoder's `Memory`."""
         words = self.encoder.embed_label(vectors * math.sqrt(vectors.shape[1]))  # [U, D]
         embedded = words[labels] + self.embed_features(features)
-        e_o, e_r, e_a = embedded.split([len(boxes), len(ends), len(owners)])
+        e_o, e_r, e_a = embedded.split([part.shape[0] for part in (boxes, ends, owners)])
         nodes = embedded + torch.cat(self.encoder(e_o, e_r, e_a, boxes, ends, owners))
         real = layout >= 0
         nodes = self.normalise(self.encoder.in_context(nodes[layout], real)) * real.unsqueeze(2)  # [B, M, D]

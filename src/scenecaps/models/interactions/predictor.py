@@ -2,46 +2,44 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from pathlib import Path
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from scenecaps.core.arrays import sigmoid
 from scenecaps.core.graph import Relation, SceneGraph, Tag, confidence, plain_label
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.relabelling import with_known_labels
-from scenecaps.models import model_folder
-from scenecaps.models.interactions.network import InteractionNetwork
 from scenecaps.models.interactions.selection import Actions, best_targets, select_actions
 from scenecaps.models.interactions.settings import InteractionSettings
-from scenecaps.models.relations.scene import Scene
+from scenecaps.models.predictor import Predictor
+from scenecaps.models.relations.scene import Scene, batch_of
+from scenecaps.models.runtimes import Network
 from scenecaps.perception.labels import LabelVectors
 
 MAX_PEOPLE = 30  # of one graph, the surest; each is paired with every object
 GRAPHS_AT_ONCE = 16
 
 
-def pairs_of(people: Sequence[int], objects: int) -> Tensor:
+def pairs_of(people: Sequence[int], objects: int) -> np.ndarray:
     """Each of these positions with every other, [P, 2]."""
     pairs = [(person, other) for person in people for other in range(objects) if other != person]
-    return torch.tensor(pairs, dtype=torch.long).view(-1, 2)
+    return np.array(pairs, np.int64).reshape(-1, 2)
 
 
-class InteractionPredictor:
-    def __init__(
-        self, settings: InteractionSettings, network: InteractionNetwork, fingerprint: str = ""
-    ) -> None:
+class InteractionPredictor(Predictor):
+    PART, SETTINGS, MODULE = "interactions", InteractionSettings, "interactions.network.InteractionNetwork"
+
+    def __init__(self, settings: InteractionSettings, network: Network, fingerprint: str = "") -> None:
         self.settings = settings
         self.fingerprint = fingerprint
-        self._network = network.eval()
-        self._vectors = LabelVectors(settings.network.label_encoder, settings.labels, network.label_vectors)
+        self._network = network
+        self._vectors = LabelVectors(
+            settings.network.label_encoder, settings.labels, network.table("label_vectors")
+        )
 
-    @classmethod
-    def load(cls, folder: Path | None, device: torch.device) -> "InteractionPredictor":
-        stored = model_folder.read_own_or_shipped(folder, "interactions", InteractionSettings)
-        network = InteractionNetwork(stored.settings)
-        stored.load_into(network)
-        return cls(stored.settings, network.to(device), stored.fingerprint)
+    @staticmethod
+    def methods(settings: InteractionSettings) -> list[str]:
+        return ["score"]
 
     def people(self, graph: SceneGraph) -> list[int]:
         """The positions of the people whose actions are scored."""
@@ -52,7 +50,9 @@ class InteractionPredictor:
         }
         return sorted(scores, key=lambda position: -scores[position])[:MAX_PEOPLE]
 
-    def actions_of_all(self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None]) -> list[Actions]:
+    def actions_of_all(
+        self, graphs: Sequence[SceneGraph], grids: Sequence[np.ndarray | None]
+    ) -> list[Actions]:
         """The actions worth showing, beside those that each graph has already."""
         output = self.settings.output
         scored = self.score_all(graphs, grids, min(output.min_score, output.min_attribute_score))
@@ -62,7 +62,7 @@ class InteractionPredictor:
         ]
 
     def score_all(
-        self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], floor: float = 0.0
+        self, graphs: Sequence[SceneGraph], grids: Sequence[np.ndarray | None], floor: float = 0.0
     ) -> list[Actions]:
         """Each person's best object for each verb, and their actions without one, from `floor` up."""
         found = [Actions([], []) for _ in graphs]
@@ -77,16 +77,17 @@ class InteractionPredictor:
         return found
 
     def _score(
-        self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], floor: float
+        self, graphs: Sequence[SceneGraph], grids: Sequence[np.ndarray | None], floor: float
     ) -> Iterator[Actions]:
         scenes = [
             Scene.from_graph(with_known_labels(graph, self.settings.labels), self._vectors, grid)
             for graph, grid in zip(graphs, grids, strict=True)
         ]
         pairs = [pairs_of(self.people(graph), len(graph.objects)) for graph in graphs]
-        with torch.inference_mode():
-            edges, attributes = (logits.sigmoid().cpu() for logits in self._network(scenes, pairs))
-        of_graphs = edges.split([len(ends) for ends in pairs])
+        edges, attributes = map(
+            sigmoid, self._network("score", *batch_of(scenes, pairs, self.settings.visual_size))
+        )
+        of_graphs = np.split(edges, np.cumsum([len(ends) for ends in pairs[:-1]], dtype=int))
         first_rows = accumulate(map(len, scenes), initial=0)
         for graph, ends, scores, first in zip(graphs, pairs, of_graphs, first_rows, strict=False):
             tags = [
@@ -99,18 +100,20 @@ class InteractionPredictor:
             ]
             yield Actions(best_targets(graph, self._edges(graph, ends, scores, floor)), tags)
 
-    def _edges(self, graph: SceneGraph, pairs: Tensor, scores: Tensor, floor: float) -> Iterator[Relation]:
+    def _edges(
+        self, graph: SceneGraph, pairs: np.ndarray, scores: np.ndarray, floor: float
+    ) -> Iterator[Relation]:
         if not len(pairs):
             return
         # [people, other objects, verbs]
-        pairs, scores = (part.unflatten(0, (-1, len(graph.objects) - 1)) for part in (pairs, scores))
+        pairs, scores = (part.reshape(-1, len(graph.objects) - 1, part.shape[1]) for part in (pairs, scores))
         if not self.settings.output.strange_objects:
             labels = (item.label for item in with_known_labels(graph, self.settings.labels).objects)
-            is_known = torch.tensor([plain_label(label or "") in self.settings.labels for label in labels])
+            is_known = np.array([plain_label(label or "") in self.settings.labels for label in labels])
             scores = scores * is_known[pairs[:, :, 1:]]
-        sureness = torch.tensor([confidence(item) for item in graph.objects])[pairs[:, :, 1:]]
-        for ends, own, best in zip(pairs.tolist(), scores, (scores * sureness).argmax(dim=1), strict=True):
-            best_scores = own.gather(0, best.unsqueeze(0))[0].tolist()
+        sureness = np.array([confidence(item) for item in graph.objects])[pairs[:, :, 1:]]
+        for ends, own, best in zip(pairs.tolist(), scores, (scores * sureness).argmax(axis=1), strict=True):
+            best_scores = np.take_along_axis(own, best[None], axis=0)[0].tolist()
             for (words, role), row, score in zip(
                 self.settings.edges, best.tolist(), best_scores, strict=True
             ):

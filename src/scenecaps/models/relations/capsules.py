@@ -46,7 +46,8 @@ class SelfAttentionRouting(nn.Module):
     def forward(self, primary: Tensor) -> Tensor:
         # The votes of a few pairs at a time stay in the processor's cache.
         chunk = 96 if primary.device.type == "cpu" else 8192
-        totals = torch.cat([self._route(part) for part in primary.split(chunk)])  # [P, d, K]
+        parts = [primary] if torch.compiler.is_exporting() else primary.split(chunk)
+        totals = torch.cat([self._route(part) for part in parts])  # [P, d, K]
         return squash(totals, dim=1).transpose(1, 2)
 
     def _route(self, primary: Tensor) -> Tensor:

@@ -6,34 +6,33 @@ Shapes: T triplet types, O objects, P pairs, K classes (the background, then the
 from collections import Counter
 from collections.abc import Iterable
 
-import torch
-from torch import Tensor
+import numpy as np
 
 SMOOTHING = 1e-3  # of one training pair, spread over the classes as often as each occurs
 
 
-def count_triplets(triplets: Iterable[tuple[int, int, int]]) -> Tensor:
+def count_triplets(triplets: Iterable[tuple[int, int, int]]) -> np.ndarray:
     """[T, 4]: the subject label's row, the object label's row, the class, and the count."""
     rows = [(*triplet, count) for triplet, count in sorted(Counter(triplets).items())]
-    return torch.tensor(rows, dtype=torch.int32).view(-1, 4)
+    return np.array(rows, np.int32).reshape(-1, 4)
 
 
 class Frequencies:
-    def __init__(self, triplet_counts: Tensor, classes: int) -> None:
-        self._table = triplet_counts.long().cpu()
-        self.of_class = torch.zeros(classes).index_add(0, self._table[:, 2], self._table[:, 3].float())
+    def __init__(self, triplet_counts: np.ndarray, classes: int) -> None:
+        self._table = triplet_counts.astype(np.int64)
+        self.of_class = np.bincount(self._table[:, 2], self._table[:, 3], classes).astype(np.float32)
 
-    def counts(self, label_rows: Tensor, pairs: Tensor) -> Tensor:
+    def counts(self, label_rows: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         """[P, K]. `label_rows`, [O], is -1 for a label that the model has not stored."""
-        present, positions = label_rows.unique(return_inverse=True)
-        rows = self._table[torch.isin(self._table[:, :2], present).all(dim=1)]
-        subject, object_ = torch.searchsorted(present, rows[:, :2].contiguous()).T
-        dense = torch.zeros(len(present), len(present), len(self.of_class))
-        dense.index_put_((subject, object_, rows[:, 2]), rows[:, 3].float(), accumulate=True)
+        present, positions = np.unique(label_rows, return_inverse=True)
+        rows = self._table[np.isin(self._table[:, :2], present).all(axis=1)]
+        subject, object_ = present.searchsorted(rows[:, :2]).T
+        dense = np.zeros((len(present), len(present), len(self.of_class)), np.float32)
+        np.add.at(dense, (subject, object_, rows[:, 2]), rows[:, 3])
         return dense[*positions[pairs].T]
 
-    def prior(self, counts: Tensor) -> Tensor:
+    def prior(self, counts: np.ndarray) -> np.ndarray:
         """P(class | the pair's labels), [P, K]. Labels never seen together get the overall shares."""
-        smoothed = counts + SMOOTHING * self.of_class / self.of_class.sum().clamp(min=1)
+        smoothed = counts + SMOOTHING * self.of_class / max(self.of_class.sum(), 1)
         smoothed[:, 0] += 1  # one pair more, unrelated: a triplet seen once is not a certainty
-        return smoothed / smoothed.sum(dim=1, keepdim=True)
+        return smoothed / smoothed.sum(axis=1, keepdims=True)

@@ -6,13 +6,15 @@ Shapes: O objects and P pairs of all scenes together, K classes (the background,
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from scenecaps.models.relations.heads import CapsuleHead, SoftmaxHead
-from scenecaps.models.relations.scene import Scene
+from scenecaps.models.relations.scene import Batch, Scene, batch_of
 from scenecaps.models.relations.settings import RelationSettings
 from scenecaps.models.relations.streams import Stream, StreamEncoder
+from scenecaps.models.runtimes import as_tensors
 
 
 class Prediction(NamedTuple):
@@ -36,21 +38,33 @@ class RelationNetwork(nn.Module):
         self.head = head(network, self.streams.widths, len(settings.predicates) + 1)
         self.classifier = nn.Linear(network.entity_width, len(settings.classes)) if settings.classes else None
 
-    def forward(self, scenes: Sequence[Scene], pairs: Sequence[Tensor], classify: bool = False) -> Prediction:
+    def forward(
+        self, scenes: Sequence[Scene], pairs: Sequence[np.ndarray], classify: bool = False
+    ) -> Prediction:
         """`pairs` holds each scene's pairs of object positions, [P_scene, 2]."""
-        objects = self.streams.pack(scenes)
+        objects = self._prepared(scenes, pairs)
         context = self.streams.context(objects)
         logits = None
         if classify and self.classifier:
             blind = self.streams.context(objects, hide_labels=True) if self.streams.label_context else context
             logits = self.classifier(blind)
-        return Prediction(self.head(self.streams(scenes, pairs, objects, context)), logits)
+        return Prediction(self.head(self.streams(objects, context)), logits)
 
-    def classify(self, scene: Scene) -> Tensor:
+    def score(self, *batch: Tensor) -> tuple[Tensor]:
+        """[P, K]."""
+        objects = self.streams.prepared(*batch)
+        return (self.head(self.streams(objects, self.streams.context(objects))),)
+
+    def classify(self, *batch: Tensor) -> tuple[Tensor]:
         """Probabilities, [O, object classes], from the photo and the boxes alone."""
         assert self.classifier
-        return self.classifier(self.streams.context(self.streams.pack([scene]), hide_labels=True)).softmax(1)
+        return (
+            self.classifier(self.streams.context(self.streams.prepared(*batch), hide_labels=True)).softmax(1),
+        )
 
-    def pair_streams(self, scenes: Sequence[Scene], pairs: Sequence[Tensor]) -> dict[str, Stream]:
-        objects = self.streams.pack(scenes)
-        return self.streams(scenes, pairs, objects, self.streams.context(objects))
+    def pair_streams(self, scenes: Sequence[Scene], pairs: Sequence[np.ndarray]) -> dict[str, Stream]:
+        objects = self._prepared(scenes, pairs)
+        return self.streams(objects, self.streams.context(objects))
+
+    def _prepared(self, scenes: Sequence[Scene], pairs: Sequence[np.ndarray]) -> Batch[Tensor]:
+        return self.streams.prepared(*as_tensors(batch_of(scenes, pairs, self.streams.visual_size), self))

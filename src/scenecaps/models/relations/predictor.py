@@ -1,56 +1,56 @@
 """A trained CAPSGG, applied to scene graphs."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from scenecaps.core.graph import Relation, SceneGraph, confidence
-from scenecaps.models import model_folder
 from scenecaps.models.limits import USUAL, Limits
-from scenecaps.models.relations.network import RelationNetwork
-from scenecaps.models.relations.scene import Scene
+from scenecaps.models.predictor import Predictor
+from scenecaps.models.relations.scene import Scene, batch_of
 from scenecaps.models.relations.scoring import Scorer
 from scenecaps.models.relations.selection import select_relations, top_relations
 from scenecaps.models.relations.settings import RelationSettings
+from scenecaps.models.runtimes import Network
 from scenecaps.perception.labels import LabelVectors
 
 PAIRS_AT_ONCE = 2048
 
 
-class RelationPredictor:
-    def __init__(self, settings: RelationSettings, network: RelationNetwork, fingerprint: str = "") -> None:
+class RelationPredictor(Predictor):
+    PART, SETTINGS, MODULE = "relations", RelationSettings, "relations.network.RelationNetwork"
+
+    def __init__(self, settings: RelationSettings, network: Network, fingerprint: str = "") -> None:
         self.settings = settings
         self.fingerprint = fingerprint
-        self.network = network.eval()
+        self.network = network
         encoder = None if settings.network.glove else settings.network.label_encoder
         self.vectors = LabelVectors(
-            encoder, settings.labels, network.label_vectors, settings.network.broader_share
+            encoder, settings.labels, network.table("label_vectors"), settings.network.broader_share
         )
-        self._scorer = Scorer(settings, network.triplet_counts)
+        self._scorer = Scorer(settings, network.table("triplet_counts"))
 
-    @classmethod
-    def load(cls, folder: Path | None, device: torch.device) -> "RelationPredictor":
-        stored = model_folder.read_own_or_shipped(folder, "relations", RelationSettings)
-        network = RelationNetwork(stored.settings)
-        stored.load_into(network)
-        return cls(stored.settings, network.to(device), stored.fingerprint)
+    @staticmethod
+    def methods(settings: RelationSettings) -> list[str]:
+        return (
+            [] if settings.network.head == "frequency" else ["score", *["classify"] * bool(settings.classes)]
+        )
 
-    @torch.inference_mode()
-    def label_boxes(self, graph: SceneGraph, grid: Tensor) -> None:
+    def label_boxes(self, graph: SceneGraph, grid: np.ndarray) -> None:
         """Give each object without a label the entity encoder's best class, and its probability."""
-        scores, classes = self.network.classify(Scene.from_graph(graph, self.vectors, grid)).max(dim=1)
+        scene, no_pairs = Scene.from_graph(graph, self.vectors, grid), np.zeros((0, 2), np.int64)
+        (chances,) = self.network("classify", *batch_of([scene], [no_pairs], self.settings.visual_size))
+        scores, classes = chances.max(axis=1), chances.argmax(axis=1)
         for item, score, number in zip(graph.objects, scores.tolist(), classes.tolist(), strict=True):
             if item.label is None:
                 item.label, item.score = self.settings.classes[number], round(score * confidence(item), 4)
 
-    def relations(self, graph: SceneGraph, grid: Tensor | None = None) -> list[Relation]:
+    def relations(self, graph: SceneGraph, grid: np.ndarray | None = None) -> list[Relation]:
         """The few relations worth showing, beside those that the graph has already."""
         return self.relations_of_all([graph], [grid])[0]
 
     def relations_of_all(
-        self, graphs: Sequence[SceneGraph], grids: Sequence[Tensor | None], limits: Limits = USUAL
+        self, graphs: Sequence[SceneGraph], grids: Sequence[np.ndarray | None], limits: Limits = USUAL
     ) -> list[list[Relation]]:
         """`relations` for a batch, which is faster."""
         scored = self._score_all(
@@ -65,19 +65,19 @@ class RelationPredictor:
         ]
 
     def top(
-        self, graph: SceneGraph, grid: Tensor | None, count: int, *, all_predicates: bool = False
+        self, graph: SceneGraph, grid: np.ndarray | None, count: int, *, all_predicates: bool = False
     ) -> list[Relation]:
         if len(graph.objects) < 2:
             return []
         return top_relations(graph, *self.score(graph, grid), self.settings.predicates, count, all_predicates)
 
-    def score(self, graph: SceneGraph, grid: Tensor | None) -> tuple[Tensor, Tensor]:
+    def score(self, graph: SceneGraph, grid: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """The candidate pairs' positions, [P, 2], and each predicate's score for them, [P, predicates]."""
         return next(self._score_all([(graph, grid)]))
 
     def _score_all(
-        self, graphs: Sequence[tuple[SceneGraph, Tensor | None]]
-    ) -> Iterator[tuple[Tensor, Tensor]]:
+        self, graphs: Sequence[tuple[SceneGraph, np.ndarray | None]]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         waiting: list[tuple[SceneGraph, Scene]] = []
         pairs = 0
         for graph, grid in graphs:
@@ -89,15 +89,21 @@ class RelationPredictor:
         if waiting:
             yield from self._score(*zip(*waiting, strict=True))
 
-    @torch.inference_mode()
-    def _score(self, graphs: Sequence[SceneGraph], scenes: Sequence[Scene]) -> list[tuple[Tensor, Tensor]]:
+    def _score(
+        self, graphs: Sequence[SceneGraph], scenes: Sequence[Scene]
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
         pairs = [scene.all_pairs(overlapping=self.settings.protocol.overlap) for scene in scenes]
-        values: Sequence[Tensor | None] = [None] * len(scenes)
+        values: Sequence[np.ndarray | None] = [None] * len(scenes)
         if self.settings.network.head != "frequency":
             # Only a scene that is alone has too many pairs for one pass.
-            passes = zip(*(ends.split(PAIRS_AT_ONCE) for ends in pairs), strict=True)
-            found = torch.cat([self.network(scenes, part).pairs.cpu() for part in passes])
-            values = found.split([len(ends) for ends in pairs])
+            starts = range(0, max(map(len, pairs)), PAIRS_AT_ONCE)
+            passes = ([ends[start : start + PAIRS_AT_ONCE] for ends in pairs] for start in starts)
+            found = [
+                self.network("score", *batch_of(scenes, part, self.settings.visual_size))[0]
+                for part in passes
+            ]
+            rows = np.concatenate([np.zeros((0, len(self.settings.predicates) + 1), np.float32), *found])
+            values = np.split(rows, np.cumsum([len(ends) for ends in pairs[:-1]], dtype=int))
         return [
             (ends, self._scorer.scores(graph, ends, found))
             for graph, ends, found in zip(graphs, pairs, values, strict=True)

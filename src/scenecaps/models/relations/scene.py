@@ -1,35 +1,39 @@
-"""One photo's objects as tensors."""
+"""Photos' objects as arrays. Shapes: O objects, P pairs, L channels of a label and V of a visual feature."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from scenecaps.core import boxes
 from scenecaps.core.graph import SceneGraph, plain_label
+from scenecaps.perception.features import pool_boxes
 from scenecaps.perception.labels import LabelVectors
+
+Array = TypeVar("Array")
 
 
 @dataclass(frozen=True)
 class Scene:
-    label_vectors: Tensor  # [O, L], zero for an object without a label
-    boxes: Tensor  # [O, 4] in pixels, zero where has_box is false
-    has_box: Tensor  # [O]
-    size: Tensor  # [2]: width, height
-    grid: Tensor | None  # [rows, columns, V], or None without a photo
+    label_vectors: np.ndarray  # [O, L], zero for an object without a label
+    boxes: np.ndarray  # [O, 4] in pixels, zero where has_box is false
+    has_box: np.ndarray  # [O]
+    size: np.ndarray  # [2]: width, height
+    grid: np.ndarray | None  # [rows, columns, V], or None without a photo
 
     @classmethod
-    def from_graph(cls, graph: SceneGraph, vectors: LabelVectors, grid: Tensor | None = None) -> "Scene":
+    def from_graph(cls, graph: SceneGraph, vectors: LabelVectors, grid: np.ndarray | None = None) -> "Scene":
         """A box counts only where the record gives the photo's size."""
         size = graph.size
         corners = [boxes.fractions(item.box, size) if item.box and size else None for item in graph.objects]
-        scale = torch.tensor(size or (1, 1), dtype=torch.float32)
+        scale = np.array(size or (1, 1), np.float32)
         return cls(
-            label_vectors=torch.stack(
+            label_vectors=np.stack(
                 [vectors[plain_label(item.label)] if item.label else vectors.blank for item in graph.objects]
             ),
-            boxes=torch.tensor([box or (0.0,) * 4 for box in corners]) * scale.repeat(2),
-            has_box=torch.tensor([box is not None for box in corners]),
+            boxes=np.array([box or (0.0,) * 4 for box in corners], np.float32) * np.tile(scale, 2),
+            has_box=np.array([box is not None for box in corners]),
             size=scale,
             grid=grid,
         )
@@ -37,14 +41,60 @@ class Scene:
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def fractions(self) -> Tensor:
-        return self.boxes / self.size.repeat(2)
+    def fractions(self) -> np.ndarray:
+        return self.boxes / np.tile(self.size, 2)
 
-    def all_pairs(self, *, overlapping: bool = False) -> Tensor:
+    def all_pairs(self, *, overlapping: bool = False) -> np.ndarray:
         """Every ordered pair of two different objects, as positions, [P, 2]."""
-        wanted = ~torch.eye(len(self), dtype=torch.bool)
+        wanted = ~np.eye(len(self), dtype=bool)
         if overlapping:  # an object without a box may overlap any other
-            starts_before_end = (self.boxes[:, None, :2] < self.boxes[None, :, 2:] + 1).all(dim=2)
+            starts_before_end = (self.boxes[:, None, :2] < self.boxes[None, :, 2:] + 1).all(axis=2)
             unknown = ~(self.has_box[:, None] & self.has_box)
             wanted &= (starts_before_end & starts_before_end.T) | unknown
-        return wanted.nonzero()
+        return np.argwhere(wanted)
+
+
+class Batch(NamedTuple, Generic[Array]):
+    """The objects and pairs of several scenes, end to end: what the networks read."""
+
+    labels: Array  # [O, L]
+    looks: Array  # [O, V]
+    seen: Array  # [O]: has a box on a photo
+    boxes: Array  # [O, 4]
+    has_box: Array  # [O]
+    sizes: Array  # [O, 2]
+    scene: Array  # [O]: the number of each object's scene
+    pairs: Array  # [P, 2]: positions among all the objects
+    unions: Array  # [P, V]: the features under the box around both
+
+
+def batch_of(
+    scenes: Sequence[Scene], pairs: Sequence[np.ndarray], visual_size: int | None
+) -> Batch[np.ndarray]:
+    """`pairs` holds each scene's pairs of object positions."""
+    counts = np.array([len(scene) for scene in scenes])
+    looks, unions = [], []
+    for scene, ends in zip(scenes, pairs, strict=True):
+        own = scene.fractions()
+        around = np.concatenate([own[ends, :2].min(axis=1), own[ends, 2:].max(axis=1)], axis=1)
+        corners = np.concatenate([own, around])
+        if scene.grid is None or not visual_size:
+            pooled = np.zeros((len(corners), visual_size or 0), np.float32)
+        else:
+            pooled = pool_boxes(scene.grid, corners)
+        looks.append(pooled[: len(scene)])
+        unions.append(pooled[len(scene) :])
+    has_box = np.concatenate([scene.has_box for scene in scenes])
+    return Batch(
+        labels=np.concatenate([scene.label_vectors for scene in scenes]),
+        looks=np.concatenate(looks),
+        seen=has_box & np.repeat([scene.grid is not None for scene in scenes], counts),
+        boxes=np.concatenate([scene.boxes for scene in scenes]),
+        has_box=has_box,
+        sizes=np.repeat([scene.size for scene in scenes], counts, axis=0),
+        scene=np.arange(len(scenes), dtype=np.int64).repeat(counts),
+        pairs=np.concatenate(
+            [ends + first for ends, first in zip(pairs, counts.cumsum() - counts, strict=True)]
+        ).astype(np.int64),
+        unions=np.concatenate(unions),
+    )

@@ -3,36 +3,36 @@
 Shapes: P pairs, K classes (the background, then the predicates).
 """
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from scenecaps.core.arrays import softmax
 from scenecaps.core.graph import SceneGraph, plain_label
 from scenecaps.models.relations.frequencies import Frequencies
 from scenecaps.models.relations.settings import RelationSettings
 
 
 class Scorer:
-    def __init__(self, settings: RelationSettings, triplet_counts: Tensor) -> None:
+    def __init__(self, settings: RelationSettings, triplet_counts: np.ndarray) -> None:
         self._settings = settings
         self._rows = {label: row for row, label in enumerate(settings.labels)}
         self._frequencies = Frequencies(triplet_counts, len(settings.predicates) + 1)
-        rarity = 1 + settings.output.rare_count / self._frequencies.of_class[1:].clamp(min=1)
+        rarity = 1 + settings.output.rare_count / self._frequencies.of_class[1:].clip(min=1)
         self._rarity = (rarity / rarity.max()) ** settings.output.rare_power
 
-    def scores(self, graph: SceneGraph, pairs: Tensor, values: Tensor | None) -> Tensor:
+    def scores(self, graph: SceneGraph, pairs: np.ndarray, values: np.ndarray | None) -> np.ndarray:
         """[P, K - 1], from 0 to 1. `values`, [P, K], is None for the frequency baseline."""
         output, with_bias = self._settings.output, self._settings.protocol.frequency_bias
         if values is None:
             return self._frequencies.prior(self._counts(graph, pairs))[:, 1:]
-        scores = (values.softmax(dim=1) if output.scoring == "softmax" else values)[:, 1:] * self._rarity
+        scores = (softmax(values) if output.scoring == "softmax" else values)[:, 1:] * self._rarity
         if output.scoring == "foreground":
             scores = scores * (1 - values[:, :1])
         if with_bias:
             scores = scores * self._frequencies.prior(self._counts(graph, pairs))[:, 1:]
         if output.seen_factor < 1:
-            scores = torch.where(self._counts(graph, pairs)[:, 1:] > 0, scores * output.seen_factor, scores)
+            scores = np.where(self._counts(graph, pairs)[:, 1:] > 0, scores * output.seen_factor, scores)
         return scores
 
-    def _counts(self, graph: SceneGraph, pairs: Tensor) -> Tensor:
+    def _counts(self, graph: SceneGraph, pairs: np.ndarray) -> np.ndarray:
         rows = [self._rows.get(plain_label(item.label or ""), -1) for item in graph.objects]
-        return self._frequencies.counts(torch.tensor(rows), pairs)
+        return self._frequencies.counts(np.array(rows), pairs)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from scenecaps.core import boxes
+from scenecaps.core.arrays import descending
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, confidence, plain_label
 from scenecaps.language.lexicon import lexicon
 from scenecaps.models.bystanders import is_bystander
@@ -20,8 +20,8 @@ MAX_OF_A_KIND = 2  # relations with the same three labels
 
 def select_relations(
     graph: SceneGraph,
-    pairs: Tensor,
-    scores: Tensor,
+    pairs: np.ndarray,
+    scores: np.ndarray,
     predicates: Sequence[str],
     output: Output,
     calibration: Calibration | None = None,
@@ -74,16 +74,17 @@ def select_relations(
 
 def top_relations(
     graph: SceneGraph,
-    pairs: Tensor,
-    scores: Tensor,
+    pairs: np.ndarray,
+    scores: np.ndarray,
     predicates: Sequence[str],
     count: int,
     all_predicates: bool,
 ) -> list[Relation]:
     """The best triplets as benchmarks take them: no threshold, in the model's own vocabulary."""
-    scores, classes = scores.topk(min(count, scores.shape[1]) if all_predicates else 1, dim=1)
-    ends = torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1, keepdim=True)
-    best = (scores * ends).flatten().argsort(descending=True, stable=True)[:count]
+    classes = descending(scores)[:, : count if all_predicates else 1]
+    scores = np.take_along_axis(scores, classes, axis=1)
+    ends = np.array([confidence(item) for item in graph.objects])[pairs].prod(axis=1, keepdims=True)
+    best = descending((scores * ends).ravel())[:count]
     return [
         Relation(
             subject=graph.objects[subject].id,
@@ -102,22 +103,23 @@ def top_relations(
 
 
 def _candidates(
-    graph: SceneGraph, pairs: Tensor, scores: Tensor, predicates: Sequence[str], output: Output
+    graph: SceneGraph, pairs: np.ndarray, scores: np.ndarray, predicates: Sequence[str], output: Output
 ) -> Iterator[tuple[SceneObject, str, SceneObject, float]]:
     """Each pair with its best predicate in the words that are shown, best first."""
     words = [output.wording.get(predicate, predicate) for predicate in predicates]
-    best_scores, best = (scores * torch.tensor([bool(word) for word in words])).max(dim=1)
-    is_person, is_class = torch.tensor(
+    shown = scores * [bool(word) for word in words]
+    best_scores, best = shown.max(axis=1), shown.argmax(axis=1)
+    is_person, is_class = np.array(
         [(lexicon().is_person(item.label), bool(lexicon().category(item.label))) for item in graph.objects]
     ).T
-    powers = torch.where(is_person[pairs[:, 0]], 1.0, output.thing_power)
+    powers = np.where(is_person[pairs[:, 0]], 1.0, output.thing_power)
     if output.strange_power:
-        powers = powers.where(
-            is_class[pairs].all(dim=1), torch.where(is_person[pairs[:, 0]], output.strange_power, 1.0)
+        powers = np.where(
+            is_class[pairs].all(axis=1), powers, np.where(is_person[pairs[:, 0]], output.strange_power, 1.0)
         )
     best_scores = best_scores**powers
-    ranks = best_scores * torch.tensor([confidence(item) for item in graph.objects])[pairs].prod(dim=1)
-    order = ranks.argsort(descending=True, stable=True)
+    ranks = best_scores * np.array([confidence(item) for item in graph.objects])[pairs].prod(axis=1)
+    order = descending(ranks)
     order = order[(best_scores[order] >= output.min_score) & (best_scores[order] > 0)]
     for (subject, object_), predicate, score in zip(
         pairs[order].tolist(), best[order].tolist(), best_scores[order].tolist(), strict=True

@@ -4,7 +4,6 @@ Shapes: O objects and P pairs of all scenes together.
 """
 
 import math
-from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -15,28 +14,14 @@ from scenecaps.models.relations.encoders import (
     Fusion,
     RelativeSpatialEncoder,
     mlp,
-    union_boxes,
 )
-from scenecaps.models.relations.scene import Scene
+from scenecaps.models.relations.scene import Batch
 from scenecaps.models.relations.settings import Encoders
-from scenecaps.perception.features import pool_boxes
 
 
 class Stream(NamedTuple):
     features: Tensor  # [P, F]
     present: Tensor  # [P]: whether the pair has this stream's input
-
-
-class Objects(NamedTuple):
-    """The objects of a batch's scenes, end to end."""
-
-    labels: Tensor  # [O, L]
-    looks: Tensor  # [O, V]
-    seen: Tensor  # [O]: has a box on a photo
-    boxes: Tensor  # [O, 4]
-    has_box: Tensor  # [O]
-    sizes: Tensor  # [O, 2]
-    scene: Tensor  # [O]: the number of each object's scene
 
 
 class StreamEncoder(nn.Module):
@@ -64,41 +49,28 @@ class StreamEncoder(nn.Module):
             self.position = RelativeSpatialEncoder(network)
             self.widths["position"] = network.position_width
 
-    def pack(self, scenes: Sequence[Scene]) -> Objects:
-        has_box = self._joined(scene.has_box for scene in scenes)
-        has_photo = self._joined(torch.full((len(scene),), scene.grid is not None) for scene in scenes)
-        labels = self._joined(scene.label_vectors for scene in scenes)
-        looks = self._joined(self._pool(scene, scene.fractions()) for scene in scenes)
-        return Objects(
-            labels=labels * math.sqrt(labels.shape[1]),  # components near 1, like the other inputs
-            looks=self.dropout(looks) * (has_box & has_photo).unsqueeze(1),
-            seen=has_box & has_photo,
-            boxes=self._joined(scene.boxes for scene in scenes),
-            has_box=has_box,
-            sizes=self._joined(scene.size.expand(len(scene), 2) for scene in scenes),
-            scene=self._joined(torch.full((len(scene),), number) for number, scene in enumerate(scenes)),
-        )
+    def prepared(self, *inputs: Tensor) -> Batch[Tensor]:
+        """From the arrays of a `Batch`."""
+        batch = Batch(*inputs)
+        labels = batch.labels * math.sqrt(batch.labels.shape[1])  # components near 1, like the other inputs
+        return batch._replace(labels=labels, looks=self.dropout(batch.looks) * batch.seen.unsqueeze(1))
 
-    def context(self, objects: Objects, *, hide_labels: bool = False) -> Tensor:
+    def context(self, objects: Batch[Tensor], *, hide_labels: bool = False) -> Tensor:
         """Eq. 2, [O, width]; the width is 0 for a model without an entity encoder."""
         if self.entities is None:
             return objects.looks
         labels = [objects.labels * (not hide_labels)] if self.label_context else []
-        features = torch.cat([*labels, objects.looks], dim=1)
+        features = torch.cat([*labels, *[objects.looks] * bool(self.visual_size)], dim=1)
         return self.entities(features, objects.boxes, objects.sizes, objects.has_box, objects.scene)
 
-    def forward(
-        self, scenes: Sequence[Scene], pairs: Sequence[Tensor], objects: Objects, context: Tensor
-    ) -> dict[str, Stream]:
-        subject, object_ = self.rows(scenes, pairs).T
+    def forward(self, objects: Batch[Tensor], context: Tensor) -> dict[str, Stream]:
+        subject, object_ = objects.pairs.unbind(dim=1)
 
         streams = {}
         if "visual" in self.widths:
-            unions = self._joined(
-                self._pool(scene, union_boxes(*scene.fractions()[ends.T]))
-                for scene, ends in zip(scenes, pairs, strict=True)
+            visual = self.fuse_union(
+                self.fuse_ends(context[subject], context[object_]), self.dropout(objects.unions)
             )
-            visual = self.fuse_union(self.fuse_ends(context[subject], context[object_]), self.dropout(unions))
             streams["visual"] = Stream(visual, objects.seen[subject] & objects.seen[object_])
         if "text" in self.widths:
             words = torch.cat([objects.labels, context], dim=1) if self.label_context else objects.labels
@@ -109,18 +81,3 @@ class StreamEncoder(nn.Module):
             position = self.position(objects.boxes[subject], objects.boxes[object_], objects.sizes[subject])
             streams["position"] = Stream(position, objects.has_box[subject] & objects.has_box[object_])
         return streams
-
-    def rows(self, scenes: Sequence[Scene], pairs: Sequence[Tensor]) -> Tensor:
-        """The pairs' ends among the objects of all scenes, [P, 2]."""
-        counts = torch.tensor([len(scene) for scene in scenes])
-        return self._joined(
-            ends + first for ends, first in zip(pairs, counts.cumsum(0) - counts, strict=True)
-        )
-
-    def _joined(self, tensors: Iterable[Tensor]) -> Tensor:
-        return torch.cat(list(tensors)).to(next(self.parameters()).device)
-
-    def _pool(self, scene: Scene, fractions: Tensor) -> Tensor:
-        if scene.grid is None or not self.visual_size:
-            return torch.zeros(len(fractions), self.visual_size)
-        return pool_boxes(scene.grid, fractions)

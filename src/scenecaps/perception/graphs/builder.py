@@ -3,28 +3,50 @@
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
-from safetensors import safe_open
+from onnx.external_data_helper import set_external_data
+from safetensors import SafetensorError, safe_open
+
+from scenecaps.core.errors import ModelError
 
 _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's fused operators
-_FUSED = ("FastGelu", "MultiHeadAttention", "DynamicQuantizeMatMul")
-LEVELS = 63  # a CPU without VNNI adds two products in 16 bits, which larger weights would overflow
+_FUSED = ("FastGelu", "MultiHeadAttention", "DynamicQuantizeMatMul", "QLinearAdd")
+LINEAR_LEVELS = 63  # safe on any CPU, and no worse in a linear layer than 127
+_INLINE, _PAGE = 4096, 65_536  # bytes. A larger constant goes to a file that the runtime maps
+
+
+def _empty_model() -> onnx.ModelProto:
+    opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
+    return helper.make_model(helper.make_graph([], "network", [], []), opset_imports=opsets, ir_version=10)
+
+
+def integer_product() -> onnx.ModelProto:
+    model, kinds = _empty_model(), onnx.TensorProto
+    model.graph.node.append(helper.make_node("MatMulInteger", ["values", "weights"], ["sums"]))
+    for name, kind in (("values", kinds.UINT8), ("weights", kinds.INT8)):
+        model.graph.input.append(helper.make_tensor_value_info(name, kind, None))
+    model.graph.output.append(helper.make_tensor_value_info("sums", kinds.INT32, None))
+    return model
 
 
 class Builder:
-    def __init__(self, weights: Path) -> None:
-        self._file, self._numbers = safe_open(weights, "np"), count()
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME, 1)]
-        self.model = helper.make_model(
-            helper.make_graph([], "network", [], []), opset_imports=opsets, ir_version=10
-        )
+    def __init__(self, weights: Path, levels: int, constants: BinaryIO, location: str) -> None:
+        """`levels` is the largest integer weight, or 0 for floats. `location` names the file `constants`."""
+        self.levels, self.model = levels, _empty_model()
+        self._weights, self._constants, self._location, self._numbers = weights, constants, location, count()
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self._file.get_tensor(name)
+        try:
+            with safe_open(
+                self._weights, "np"
+            ) as file:  # each time, or all that was read would stay in memory
+                return file.get_tensor(name)
+        except SafetensorError as error:
+            raise ModelError(f"{self._weights}: damaged; delete its folder to download it again") from error
 
     def __call__(self, operator: str, *inputs: str | np.ndarray | np.generic, **attributes: Any) -> str:
         return self.several(1, operator, *inputs, **attributes)[0]
@@ -43,6 +65,18 @@ class Builder:
         self.model.graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
+    def pixels(self, mean: Sequence[float], deviation: Sequence[float]) -> str:
+        """The input of bytes, [1, H, W, 3], as normalised planes, [1, 3, H, W]."""
+        values = self(
+            "Cast", self.input("pixels", np.uint8, [1, "height", "width", 3]), to=onnx.TensorProto.FLOAT
+        )
+        shift, scale = (255 * np.array(one, np.float32).reshape(3, 1, 1) for one in (mean, deviation))
+        return self("Div", self("Sub", self("Transpose", values, perm=[0, 3, 1, 2]), shift), scale)
+
+    def tokens(self, planes: str) -> str:
+        """From [1, C, H, W] to [1, H * W, C]."""
+        return self("Transpose", self("Reshape", planes, np.array([0, 0, -1])), perm=[0, 2, 1])
+
     def finished(self, *outputs: str) -> onnx.ModelProto:
         self.model.graph.output.extend(
             helper.make_tensor_value_info(one, onnx.TensorProto.FLOAT, None) for one in outputs
@@ -50,16 +84,16 @@ class Builder:
         return self.model
 
     def linear(self, values: str, *layers: str, exact: bool = False, outliers: bool = False) -> str:
-        """Several layers on one input run as one, in 8 bits unless `exact`.
+        """Several layers on one input run as one.
 
         With `outliers` each token is rounded on its own scale, so that a huge one does not flatten the rest.
         """
         weight, bias = (
             np.concatenate([self[f"{layer}.{part}"] for layer in layers]) for part in ("weight", "bias")
         )
-        if exact:
+        if exact or not self.levels:
             return self("Add", self("MatMul", values, weight.T), bias)
-        step = np.abs(weight).max(axis=1) / LEVELS
+        step = np.abs(weight).max(axis=1).clip(min=1e-9) / LINEAR_LEVELS
         rounded = np.rint(weight.T / step).astype(np.int8), step
         if not outliers:
             return self("DynamicQuantizeMatMul", values, *rounded, "", bias)
@@ -70,12 +104,22 @@ class Builder:
             bias,
         )
 
+    def self_attention(self, values: str, projections: Sequence[str], heads: int) -> str:
+        """`projections` are the layers of the queries, the keys and the values."""
+        parts = self.several(3, "Split", self.linear(values, *projections), axis=2, num_outputs=3)
+        return self("MultiHeadAttention", *parts, num_heads=heads)
+
     def norm(self, values: str, layer: str, epsilon: float) -> str:
         return self(
             "LayerNormalization", values, self[f"{layer}.weight"], self[f"{layer}.bias"], epsilon=epsilon
         )
 
     def _constant(self, value: np.ndarray | np.generic) -> str:
-        name = f"constant{next(self._numbers)}"
-        self.model.graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
+        tensor = numpy_helper.from_array(np.asarray(value), f"constant{next(self._numbers)}")
+        if value.nbytes > _INLINE:
+            self._constants.write(bytes(-self._constants.tell() % _PAGE))
+            set_external_data(tensor, self._location, self._constants.tell(), value.nbytes)
+            self._constants.write(tensor.raw_data)
+            tensor.ClearField("raw_data")
+        self.model.graph.initializer.append(tensor)
+        return tensor.name

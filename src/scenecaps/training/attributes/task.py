@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -13,19 +14,15 @@ from torch.nn import functional
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph, SceneObject, confidence, plain_label
 from scenecaps.language.phrases import is_action
-from scenecaps.models.attributes.network import (
-    AttributeNetwork,
-    AttributeSettings,
-    TextPrior,
-    object_features,
-    objects_summary,
-    photo_features,
-)
+from scenecaps.models.attributes.inputs import object_features, objects_summary, photo_features
+from scenecaps.models.attributes.network import AttributeNetwork, TextPrior
 from scenecaps.models.attributes.predictor import AttributePredictor
+from scenecaps.models.attributes.settings import AttributeSettings
 from scenecaps.models.relations.scene import Scene
-from scenecaps.perception.labels import LabelVectors, encode_labels
+from scenecaps.models.runtimes import InTorch
+from scenecaps.perception.labels import LabelVectors, as_stored, encode_labels
 from scenecaps.perception.siglip import CHANNELS
-from scenecaps.perception.words import stored_vectors
+from scenecaps.perception.text_tower import stored_vectors
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
 from scenecaps.training.guesses import Guesses, as_detected, guesses_of
@@ -69,7 +66,7 @@ def _start(prior: TextPrior, words: Sequence[str], features: Tensor) -> None:
     prior.mean.copy_(features[:, :CHANNELS].float().mean(dim=0))
     for row, word in zip(prior.word_vectors, words, strict=True):
         if word in stored_vectors("pictures"):
-            row.copy_(stored_vectors("pictures")[word])
+            row.copy_(torch.from_numpy(stored_vectors("pictures")[word]))
 
 
 class AttributeTask:
@@ -105,7 +102,7 @@ class AttributeTask:
         self._features.fill(photos)
         everything = (item for one in (*train, *self._validation_samples) for item in one.graph.objects)
         labels = sorted({plain_label(item.category or item.label or "object") for item in everything})
-        vectors = encode_labels(recipe.network.label_encoder, labels).half().float()  # as they are stored
+        vectors = as_stored(encode_labels(recipe.network.label_encoder, labels))
         self.settings = AttributeSettings(
             network=recipe.network,
             output=recipe.output,
@@ -118,8 +115,8 @@ class AttributeTask:
         )
         torch.manual_seed(recipe.training.seed)
         self.network = AttributeNetwork(self.settings)
-        self.network.label_vectors.copy_(vectors)
-        self._table, self._vectors = vectors, LabelVectors(None, labels, vectors)
+        self._table, self._vectors = torch.from_numpy(vectors), LabelVectors(None, labels, vectors)
+        self.network.label_vectors.copy_(self._table)
         acts = torch.tensor(list(map(is_action, attributes)))
         self._same_sort = (acts[:, None] == acts).float()
         self._may_be_named = torch.tensor(
@@ -146,11 +143,13 @@ class AttributeTask:
         shares = {plain_label(tag.label): confidence(tag) for tag in sample.graph.setting}
         rows = [settings.labels.index(plain_label(item.label or "")) for item in graph.objects]
         return Example(
-            photo=photo_features(grid, aligned).half(),
-            summary=objects_summary(scene) if scene else self._vectors.blank,
+            photo=torch.from_numpy(photo_features(grid, aligned)).half(),
+            summary=torch.from_numpy(objects_summary(scene) if scene else self._vectors.blank),
             setting=torch.tensor([shares.get(word, 0.0) for word in settings.setting]),
-            features=object_features(
-                grid, scene.fractions()[known] if scene else torch.zeros(0, 4), aligned
+            features=torch.from_numpy(
+                object_features(
+                    grid, scene.fractions()[known.numpy()] if scene else np.zeros((0, 4)), aligned
+                )
             ).half(),
             labels=torch.tensor(rows, dtype=torch.long)[known],
             attributes=attributes[known],
@@ -201,7 +200,7 @@ class AttributeTask:
         return summed / total(weights.sum().to(device))
 
     def guesses(self) -> Guesses:
-        predictor = AttributePredictor(self.settings, self.network)
+        predictor = AttributePredictor(self.settings, InTorch(self.network.eval()))
         return guesses_of(predictor, self._validation_samples, self._features)
 
     def validation_figures(self) -> dict[str, float]:

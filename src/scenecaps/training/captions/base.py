@@ -24,9 +24,8 @@ def load_base(
         return None, recipe
     if recipe.start_from == "shipped" and _has_learned_labels(checkpoint):
         settings = CaptionSettings.model_validate(read_json(FIRST_RELEASE))
-        base = StoredPart(
-            settings, Sg2Caps(settings).state_dict(), "", FIRST_RELEASE
-        )  # the checkpoint fills it
+        weights = {name: tensor.numpy() for name, tensor in Sg2Caps(settings).state_dict().items()}
+        base = StoredPart(settings, weights, "", FIRST_RELEASE)  # the checkpoint fills it
     else:
         folder = model_folder.SHIPPED if recipe.start_from == "shipped" else data_folder / recipe.start_from
         base = model_folder.read_part(folder, "captions", CaptionSettings)

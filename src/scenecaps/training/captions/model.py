@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from scenecaps.core.graph import SceneGraph, plain_label
@@ -54,8 +55,10 @@ def build_model(
     settings = CaptionSettings.model_validate({**sections, **lists, "closing_words": [], "label_size": 1})
     encoder, words = recipe.network.label_encoder, settings.stored_words
     if base:
-        known = LabelVectors(encoder, base.settings.stored_words, base.weights["label_vectors"].float())
-        vectors = torch.stack([known[one] for one in words])
+        known = LabelVectors(
+            encoder, base.settings.stored_words, base.weights["label_vectors"].astype(np.float32)
+        )
+        vectors = np.stack([known[one] for one in words])
     else:
         vectors = encode_labels(encoder, words)
     settings = settings.model_copy(update={"label_size": vectors.shape[1]})
@@ -63,5 +66,5 @@ def build_model(
     network = CopyingSg2Caps(settings)
     if base:
         replace(base, weights=base.weights | {"label_vectors": vectors}).load_into(network)
-    network.label_vectors.copy_(vectors)
+    network.label_vectors.copy_(torch.from_numpy(vectors))
     return settings, network

@@ -18,6 +18,7 @@ from scenecaps.models.captions.network import UNREAL
 from scenecaps.models.captions.parts import END
 from scenecaps.models.captions.search import sample
 from scenecaps.models.captions.wording import written
+from scenecaps.models.runtimes import as_tensors
 from scenecaps.training.captions.task import CopyTask, padded
 from scenecaps.training.loop import Total, shuffled_batches
 from scenecaps.training.recipe import CiderSchedule
@@ -72,9 +73,11 @@ class SelfCriticalTask:
             ]
         gains = advantages(self._rewards(constraints, plans), greedy)  # [B, K]
 
-        previous, steps = writer.tensors(padded([plan for some in plans for plan in some]))  # [B * K, T]
+        previous, steps = as_tensors(
+            padded([plan for some in plans for plan in some]), self.network
+        )  # [B * K, T]
         graphs = torch.arange(len(plans), device=steps.device).repeat_interleave(schedule.samples)
-        logits = network(writer.tensors(inputs), previous, graphs)  # [B * K, T, S]
+        logits = network(as_tensors(inputs, self.network), previous, graphs)  # [B * K, T, S]
         allowed = np.zeros(logits.shape, bool)
         for row, (graph, plan) in enumerate(
             zip(graphs.tolist(), (plan for some in plans for plan in some), strict=True)
@@ -83,7 +86,7 @@ class SelfCriticalTask:
             for place, step in enumerate(plan):
                 allowed[row, place, constraints[graph].allowed(state)] = True
                 state = constraints[graph].after(state, step)
-        logits = logits.masked_fill(~writer.tensors([allowed])[0], UNREAL) / schedule.temperature
+        logits = logits.masked_fill(~as_tensors([allowed], self.network)[0], UNREAL) / schedule.temperature
         log_probabilities = logits.log_softmax(dim=2)
         chosen = log_probabilities.gather(2, steps.clamp(min=0).unsqueeze(2)).squeeze(2)  # [B * K, T]
         entropy = -(log_probabilities.exp() * log_probabilities).sum(dim=2)

@@ -20,6 +20,7 @@ from scenecaps.models.captions.following import follow, spans_of_words
 from scenecaps.models.captions.inputs import read_label
 from scenecaps.models.captions.parts import END, JOINERS, Facts, Link, Part, Thing
 from scenecaps.models.graph_models import GraphModels
+from scenecaps.models.runtimes import InTorch, as_tensors
 from scenecaps.training.captions import explaining
 from scenecaps.training.captions.base import Base
 from scenecaps.training.captions.graphs import Example, captioned_graphs
@@ -75,7 +76,10 @@ class CopyTask:
         graphs = (graph for one in examples for graph in (one.graph, *one.parsed))
         expected = GraphModels.load(out, device).vocabularies
         self.settings, self.network = build_model(recipe, graphs, base, expected)
-        self.writer, self._known = CopyingWriter(self.settings, self.network), set(self.settings.stored_words)
+        self.writer, self._known = (
+            CopyingWriter(self.settings, InTorch(self.network)),
+            set(self.settings.stored_words),
+        )
 
     def _tellable(self, examples: Sequence[Example]) -> Iterator[Example]:
         """A data set's boxes get scores, as detections have, or a caption would have to name them all."""
@@ -118,8 +122,8 @@ class CopyTask:
                 follow(constraint, spans_of_words(constraint.content, pair.caption), pair.caption) or []
             )
             swapped |= self.swaps(constraint.content.parts, network.training, rng)
-        inputs = self.writer.tensors(self.writer.inputs(constraints, swapped=swapped))
-        previous, steps = self.writer.tensors(padded(plans))
+        inputs = as_tensors(self.writer.inputs(constraints, swapped=swapped), self.network)
+        previous, steps = as_tensors(padded(plans), self.network)
         logits = network(inputs, previous, torch.arange(len(plans), device=steps.device))  # [B, T, S]
         summed = functional.cross_entropy(
             logits.flatten(0, 1), steps.flatten(), ignore_index=PADDING, reduction="sum"
@@ -149,7 +153,8 @@ class CopyTask:
 
     def validation_figures(self) -> dict[str, float]:
         graphs = self._validation_graphs
-        captions = Captioner(self.settings, self.network).captions(graphs)
+        self.network.eval()
+        captions = Captioner(self.settings, self.writer).captions(graphs)
         images = [
             CaptionedImage(one.text, graph.references or [])
             for one, graph in zip(captions, graphs, strict=True)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -20,7 +21,8 @@ from scenecaps.models.interactions.network import InteractionNetwork
 from scenecaps.models.interactions.predictor import InteractionPredictor, pairs_of
 from scenecaps.models.interactions.settings import InteractionSettings, Verb
 from scenecaps.models.relations.scene import Scene
-from scenecaps.perception.labels import LabelVectors, encode_labels
+from scenecaps.models.runtimes import InTorch
+from scenecaps.perception.labels import LabelVectors, as_stored, encode_labels
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
 from scenecaps.training.guesses import Guesses, guesses_of
@@ -36,7 +38,7 @@ class Example:
     scene: Scene
     photo: Path | None
     people: Tensor  # [O]: whether the object is a labelled person
-    pairs: Tensor  # [P, 2]: each labelled person with every other object
+    pairs: np.ndarray  # [P, 2]: each labelled person with every other object
     edges: Tensor  # [P, verbs with an object], 0 or 1
     attributes: Tensor  # [O, verbs without]
 
@@ -101,7 +103,7 @@ class InteractionTask:
         extra = read_lines(data_folder / recipe.extra_labels) if recipe.extra_labels else []
         names = (item.label for graph in graphs for item in graph.objects if item.label)
         labels = sorted(set(map(plain_label, (*names, *extra))))
-        vectors = encode_labels(recipe.network.label_encoder, labels).half().float()  # as they are stored
+        vectors = as_stored(encode_labels(recipe.network.label_encoder, labels))
         self.settings = InteractionSettings(
             network=recipe.network,
             output=recipe.output,
@@ -113,7 +115,7 @@ class InteractionTask:
         )
         torch.manual_seed(recipe.training.seed)
         self.network = InteractionNetwork(self.settings)
-        self.network.label_vectors.copy_(vectors)
+        self.network.label_vectors.copy_(torch.from_numpy(vectors))
         self._vectors = LabelVectors(recipe.network.label_encoder, labels, vectors)
         self.train = list(map(self._example, train))
         self.validation = list(map(self._example, self._validation_samples))
@@ -132,7 +134,7 @@ class InteractionTask:
         pairs = pairs_of(people, count)
         scene = Scene.from_graph(with_known_labels(graph, settings.labels), self._vectors)
         labelled = torch.isin(torch.arange(count), torch.tensor(people))
-        return Example(scene, sample.photo, labelled, pairs, edges[*pairs.T], attributes)
+        return Example(scene, sample.photo, labelled, pairs, edges[*torch.from_numpy(pairs).T], attributes)
 
     def loss(
         self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total
@@ -156,12 +158,12 @@ class InteractionTask:
         )
 
     def guesses(self) -> Guesses:
-        predictor = InteractionPredictor(self.settings, self.network)
+        predictor = InteractionPredictor(self.settings, InTorch(self.network.eval()))
         return guesses_of(predictor, self._validation_samples, self._features)
 
     def validation_figures(self) -> dict[str, float]:
         """With the true boxes: role AP of all scored actions, and the F1 of those that a graph would show."""
-        predictor = InteractionPredictor(self.settings, self.network)
+        predictor = InteractionPredictor(self.settings, InTorch(self.network.eval()))
         samples = self._validation_samples
         truth = [sample.graph for sample in samples]
         figures: dict[str, float] = {}

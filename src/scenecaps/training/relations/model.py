@@ -3,35 +3,37 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
-from torch import Tensor
 
 from scenecaps.core.graph import SceneGraph, plain_label
 from scenecaps.formats.common.files import read_lines
 from scenecaps.models import model_folder
+from scenecaps.models.model_folder import StoredPart
 from scenecaps.models.relations.frequencies import count_triplets
 from scenecaps.models.relations.network import RelationNetwork
-from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.models.relations.settings import Architecture, RelationSettings
-from scenecaps.perception.labels import encode_labels, glove_labels
+from scenecaps.perception.labels import as_stored, encode_labels, glove_labels
 from scenecaps.training.data import Sample
 from scenecaps.training.recipe import RelationRecipe
 
+Base = StoredPart[RelationSettings]
 
-def load_base(recipe: RelationRecipe, data_folder: Path) -> RelationPredictor | None:
+
+def load_base(recipe: RelationRecipe, data_folder: Path) -> Base | None:
     if recipe.start_from is None:
         return None
     folder = model_folder.SHIPPED if recipe.start_from == "shipped" else data_folder / recipe.start_from
     model_folder.check_folder(folder)
-    return RelationPredictor.load(folder, torch.device("cpu"))
+    return model_folder.read_own_or_shipped(folder, "relations", RelationSettings)
 
 
-def capsule_numbers(predicates: Sequence[str], base: RelationPredictor | None) -> dict[str, int]:
+def capsule_numbers(predicates: Sequence[str], base: Base | None) -> dict[str, int]:
     """A word that the base model shows, such as "riding", trains its commonest capsule of that word."""
     numbers = {predicate: number for number, predicate in enumerate(predicates, 1)}
     if base is None:
         return numbers
-    wording, counts = base.settings.output.wording, base.network.triplet_counts
+    wording, counts = base.settings.output.wording, base.weights["triplet_counts"]
     rarest_first = sorted(
         wording.keys() & set(base.settings.predicates),
         key=lambda name: (int(counts[counts[:, 2] == numbers[name], 3].sum()), name),
@@ -44,7 +46,7 @@ def build_model(
     train: Sequence[Sample],
     validation: Sequence[Sample],
     data_folder: Path,
-    base: RelationPredictor | None,
+    base: Base | None,
     visual_size: int | None,
 ) -> tuple[RelationSettings, RelationNetwork]:
     old = base.settings if base else None
@@ -67,13 +69,13 @@ def build_model(
     ]
     labels = _grown(old.labels if old else [], _labels(names)) or ["object"]
 
-    vectors = [base.network.label_vectors] if base else []
+    vectors = [base.weights["label_vectors"]] if base else []
     if new_labels := labels[len(old.labels) if old else 0 :]:
         vectors.append(_label_vectors(architecture, new_labels, data_folder))
     rows = {label: row for row, label in enumerate(labels)}
     capsule_of = capsule_numbers(predicates, base)
     counts = count_triplets(triplet for graph in graphs for triplet in _triplets(graph, rows, capsule_of))
-    counts = torch.cat([base.network.triplet_counts, counts]) if base else counts
+    counts = np.concatenate([base.weights["triplet_counts"], counts]) if base else counts
 
     changes = recipe.output.model_dump(exclude_unset=True)
     settings = RelationSettings(
@@ -90,9 +92,9 @@ def build_model(
     torch.manual_seed(recipe.training.seed)
     network = RelationNetwork(settings)
     if base:
-        _inherit(network, base.network)
-    network.label_vectors.copy_(torch.cat(vectors))
-    network.triplet_counts.copy_(counts)
+        _inherit(network, base)
+    network.label_vectors.copy_(torch.from_numpy(np.concatenate(vectors)))
+    network.triplet_counts.copy_(torch.from_numpy(counts))
     return settings, network
 
 
@@ -105,12 +107,12 @@ def _grown(old: list[str], found: set[str]) -> list[str]:
     return [*old, *sorted(found - {*old})]
 
 
-def _label_vectors(architecture: Architecture, labels: list[str], data_folder: Path) -> Tensor:
+def _label_vectors(architecture: Architecture, labels: list[str], data_folder: Path) -> np.ndarray:
     if architecture.glove:
         vectors = glove_labels(data_folder / architecture.glove, labels)
     else:
         vectors = encode_labels(architecture.label_encoder, labels)
-    return vectors.half().float()  # as they are stored
+    return as_stored(vectors)
 
 
 def _triplets(
@@ -128,8 +130,8 @@ def _triplets(
 
 
 @torch.no_grad()
-def _inherit(network: RelationNetwork, base: RelationNetwork) -> None:
+def _inherit(network: RelationNetwork, base: Base) -> None:
     """Copy the base's weights into the first rows of each layer; new classes keep their fresh ones."""
     grown = network.state_dict()
-    for name, weights in base.state_dict().items():
-        grown[name][tuple(map(slice, weights.shape))] = weights
+    for name, weights in base.weights.items():
+        grown[name][tuple(map(slice, weights.shape))] = torch.tensor(weights)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
+from scenecaps.core.arrays import unit
 from scenecaps.models.relations.scene import Scene
 from scenecaps.training.recipe import Disturbance, Sampling
 from scenecaps.training.relations.examples import Example
@@ -17,7 +18,7 @@ from scenecaps.training.relations.examples import Example
 
 class Draw(NamedTuple):
     scene: Scene
-    pairs: Tensor  # [P, 2]
+    pairs: np.ndarray  # [P, 2]
     targets: Tensor  # [P]: one true capsule for each pair
 
 
@@ -39,7 +40,7 @@ class PairSampler:
         room = min(sampling.max_background_pairs, sampling.max_pairs - len(related))
         background = rng.sample(others, min(len(others), room))
         targets = [rng.choice(example.related[pair]) for pair in related] + [0] * len(background)
-        pairs = torch.tensor(related + background, dtype=torch.long).view(-1, 2)
+        pairs = np.array(related + background, np.int64).reshape(-1, 2)
         return Draw(example.scene, pairs, torch.tensor(targets, dtype=torch.long))
 
     def disturb(self, draw: Draw, rng: random.Random) -> Draw:
@@ -64,7 +65,7 @@ def _hidden(scene: Scene, settings: Disturbance, rng: random.Random) -> Scene:
     if rng.random() < settings.drop_photo:
         scene = replace(scene, grid=None)
     if rng.random() < settings.drop_boxes:
-        scene = replace(scene, has_box=torch.zeros_like(scene.has_box))
+        scene = replace(scene, has_box=np.zeros_like(scene.has_box))
     return scene
 
 
@@ -74,10 +75,11 @@ def _noisy(scene: Scene, settings: Disturbance, rng: random.Random) -> Scene:
         scene = replace(scene, boxes=_jittered(scene, settings.box_noise, generator))
     if settings.label_noise or settings.drop_label:
         vectors = scene.label_vectors
-        noise = functional.normalize(torch.randn(vectors.shape, generator=generator), dim=1)
-        kept = vectors.any(dim=1) & (torch.rand(len(scene), generator=generator) >= settings.drop_label)
-        noisy = functional.normalize(vectors + settings.label_noise * noise, dim=1)
-        scene = replace(scene, label_vectors=noisy * kept.unsqueeze(1))
+        noise = unit(torch.randn(vectors.shape, generator=generator).numpy())
+        kept = vectors.any(axis=1) & (
+            torch.rand(len(scene), generator=generator).numpy() >= settings.drop_label
+        )
+        scene = replace(scene, label_vectors=unit(vectors + settings.label_noise * noise) * kept[:, None])
     return scene
 
 
@@ -88,11 +90,11 @@ def _swap_sides(predicate: str) -> str:
 def _mirror(scene: Scene) -> Scene:
     x1, y1, x2, y2 = scene.boxes.T
     width = scene.size[0]
-    boxes = torch.stack([width - x2, y1, width - x1, y2], dim=1)
-    return replace(scene, boxes=boxes, grid=None if scene.grid is None else scene.grid.flip(1))
+    boxes = np.stack([width - x2, y1, width - x1, y2], axis=1)
+    return replace(scene, boxes=boxes, grid=None if scene.grid is None else scene.grid[:, ::-1])
 
 
-def _jittered(scene: Scene, share: float, generator: torch.Generator) -> Tensor:
-    extents = (scene.boxes[:, 2:] - scene.boxes[:, :2]).repeat(1, 2)
-    shifts = (2 * torch.rand(extents.shape, generator=generator) - 1) * share * extents
-    return (scene.boxes + shifts).clamp(min=0).minimum(scene.size.repeat(2))
+def _jittered(scene: Scene, share: float, generator: torch.Generator) -> np.ndarray:
+    extents = np.tile(scene.boxes[:, 2:] - scene.boxes[:, :2], 2)
+    shifts = (2 * torch.rand(extents.shape, generator=generator).numpy() - 1) * share * extents
+    return (scene.boxes + shifts).clip(0, np.tile(scene.size, 2))

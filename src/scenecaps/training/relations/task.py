@@ -13,6 +13,7 @@ from torch.nn import functional
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.models.relations.losses import cross_entropies, group_loss, margin_losses
 from scenecaps.models.relations.predictor import RelationPredictor
+from scenecaps.models.runtimes import InTorch
 from scenecaps.perception.labels import LabelVectors
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample, with_detections
@@ -58,7 +59,7 @@ class RelationTask:
         self.settings, self.network = build_model(recipe, train, validation, data_folder, base, visual_size)
 
         vectors = LabelVectors(
-            None, self.settings.labels, self.network.label_vectors, architecture.broader_share
+            None, self.settings.labels, self.network.label_vectors.numpy(), architecture.broader_share
         )
         capsule_of = capsule_numbers(self.settings.predicates, base)
         class_of = {label: number for number, label in enumerate(self.settings.classes)}
@@ -101,7 +102,9 @@ class RelationTask:
             return loss
         classes = torch.cat(
             [
-                torch.where(scene.has_box & (scene.grid is not None), example.classes, NO_CLASS)
+                torch.where(
+                    torch.from_numpy(scene.has_box & (scene.grid is not None)), example.classes, NO_CLASS
+                )
                 for scene, example in zip(scenes, examples, strict=True)
             ]
         ).to(values.device)
@@ -109,13 +112,13 @@ class RelationTask:
         return loss + settings.object_weight * summed / total((classes != NO_CLASS).sum()).clamp(min=1)
 
     def guesses(self) -> Guesses:
-        predictor = RelationPredictor(self.settings, self.network)
+        predictor = RelationPredictor(self.settings, InTorch(self.network.eval()))
         return guesses_of(predictor, self._samples[1], self._features)
 
     def validation_figures(self) -> dict[str, float]:
         """The figures that the validation data defines, as `evaluate relations` would give them."""
         train, validation = self._samples
-        predictor = RelationPredictor(self.settings, self.network)
+        predictor = RelationPredictor(self.settings, InTorch(self.network.eval()))
         predicted = benchmark_graphs(predictor, validation, self._features, self._recipe.task)
         scores = measure_recall(train, validation, predicted).scores()
         return {name: value for name, value in scores.items() if value is not None}

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+import torch
 from torch import Tensor
 
 from scenecaps.core import boxes
@@ -44,7 +46,7 @@ def caption_word(label: str | None, limits: Assembly) -> str:
     return limits.words.get(name := plain_label(label or ""), name)
 
 
-def assemble(graph: SceneGraph, limits: Assembly, grid: Tensor | None = None) -> CaptionGraph:
+def assemble(graph: SceneGraph, limits: Assembly, grid: np.ndarray | None = None) -> CaptionGraph:
     """Keep the most prominent objects, a few of each label, and the best relations among them."""
     graph = filtered(graph, limits)
     size = graph.size if limits.boxes else None
@@ -79,7 +81,7 @@ def assemble(graph: SceneGraph, limits: Assembly, grid: Tensor | None = None) ->
         if edge.subject in positions and edge.object in positions and edge.subject != edge.object
     )
     filler = [(0, AND, 1)] if limits.and_edge and len(nodes) > 1 and not _has_interaction(graph) else []
-    summary = None if grid is None else grid.mean(dim=(0, 1))
+    summary = None if grid is None else torch.from_numpy(grid.mean(axis=(0, 1)))
     words = dict.fromkeys(
         plain_label(tag.label) for tag in sorted(graph.setting, key=confidence, reverse=True)
     )

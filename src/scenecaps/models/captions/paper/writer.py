@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
-from torch import Tensor
 
 from scenecaps.core.graph import Caption
 from scenecaps.models.captions.content import offered
@@ -19,6 +19,7 @@ from scenecaps.models.captions.paper.vocabulary import sentence
 from scenecaps.models.captions.parts import Facts, union
 from scenecaps.models.captions.settings import CaptionSettings
 from scenecaps.models.captions.text import caption_of, pointers
+from scenecaps.perception.devices import on_device
 
 
 class PaperWriter:
@@ -27,14 +28,14 @@ class PaperWriter:
         self._rows, self._rules = LabelRows(settings), Rules(settings, neutral=neutral)
 
     def captions(
-        self, graphs: Sequence[tuple[Facts, Edits]], grids: Sequence[Tensor | None], beam_size: int
+        self, graphs: Sequence[tuple[Facts, Edits]], grids: Sequence[np.ndarray | None], beam_size: int
     ) -> list[Caption | None]:
         """None where the network has too little to read, or has no embedding for a person's label."""
         limits = self._settings.assembly
         assembled = [
             assemble(facts.graph, limits, grid) for (facts, _), grid in zip(graphs, grids, strict=True)
         ]
-        texts = self.texts(assembled, beam_size)
+        texts = on_device(self._network.label_vectors.device, lambda: self.texts(assembled, beam_size))
         return [
             self._caption(text, *graph) if text else None for text, graph in zip(texts, graphs, strict=True)
         ]

@@ -56,7 +56,7 @@ def build_model(
     network = Sg2Caps(settings)
     if base:
         _inherit(network, settings, base)
-    network.label_vectors.copy_(vectors)
+    network.label_vectors.copy_(torch.from_numpy(vectors))
     return settings, network
 
 

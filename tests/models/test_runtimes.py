@@ -1,0 +1,140 @@
+"""ONNX Runtime and PyTorch give the same from the same weights."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import scenecaps
+from scenecaps import ScenecapsError, SceneGraph
+from scenecaps.example import EXAMPLE
+from scenecaps.models import model_folder, runtimes
+from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.graph_models import GraphModels
+from scenecaps.perception import devices
+from scenecaps.training import export
+
+TOYS = Path(__file__).parents[1] / "released/c411caa"
+LABELS = ("person", "woman", "horse", "cup", "dining table", "harp", "dog")
+
+
+def graph_of(count, boxes=True):
+    rng = random.Random(count)
+    corners = ([rng.uniform(0, 300), rng.uniform(0, 200)] for _ in range(count))
+    objects = [
+        {
+            "label": LABELS[place % 7],
+            "score": 0.9,
+            "box": [x, y, x + rng.uniform(9, 300), y + 190] if boxes else None,
+        }
+        for place, (x, y) in enumerate(corners)
+    ]
+    return SceneGraph.from_record({"image": {"width": 600, "height": 400}, "objects": objects})
+
+
+@pytest.fixture
+def compared(monkeypatch):
+    """Every call of a graph is made in PyTorch too, and must agree. This lists the graphs."""
+    called, modules, call, load = set(), {}, runtimes.InOnnx.__call__, runtimes.InOnnx.__init__
+
+    def loading(self, stored, files):
+        load(self, stored, files)
+        modules[self] = stored, runtimes.torch_module(stored, "cpu", export.USERS[stored.path.stem].MODULE)
+
+    def calling(self, method, *arrays):
+        stored, module = modules[self]
+        outputs = call(self, method, *arrays)
+        for ours, theirs in zip(outputs, runtimes.InTorch(module)(method, *arrays), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-3, rtol=1e-3, err_msg=method)
+        called.add(f"{stored.path.stem}.{method}.onnx")
+        return outputs
+
+    monkeypatch.setattr(runtimes.InOnnx, "__init__", loading)
+    monkeypatch.setattr(runtimes.InOnnx, "__call__", calling)
+    return called
+
+
+def exercise(folder):
+    models, captioner, rng = (
+        GraphModels.load(folder, "cpu"),
+        Captioner.load(folder, "cpu"),
+        np.random.default_rng(0),
+    )
+    sizes = {
+        one.settings.network.visual_encoder: one.settings.visual_size
+        for one in (models.relations, models.interactions, models.attributes)
+    }
+
+    def grid(name):
+        return rng.normal(size=(14, 14, sizes[name])).astype(np.float32)
+
+    graphs = [graph_of(count, boxes) for count in (0, 1, 2, 3, 50) for boxes in (True, False)]
+    for batch in (*([graph.model_copy(deep=True)] for graph in graphs), graphs):
+        models.add_predictions(batch, [grid if len(graph.objects) % 2 else None for graph in batch])
+        assert all(caption.text for caption in captioner.captions(batch))
+    for graph in graphs[2::2] * bool(models.relations.settings.classes):
+        graph.objects[0].label = None
+        models.relations.label_boxes(graph, grid(models.relations.settings.network.visual_encoder))
+
+
+def test_the_shipped_graphs_on_empty_small_and_large_scenes(compared):
+    exercise(None)
+    assert compared == {file.name for file in model_folder.SHIPPED.glob("*.onnx")} and len(compared) == 7
+
+
+def test_training_exports_a_graph_that_agrees(run, export_part, compared, monkeypatch):
+    monkeypatch.setattr(export, "export_part", export_part)
+    result = run("train", TOYS / "recipes/tiny/relations.toml", "--data", TOYS / "data", "--out", "model")
+    assert (result.status, "warning" in result.err) == (0, False)
+    exercise(Path("model"))
+    assert "relations.score.onnx" in compared and Path("model/relations.score.onnx").stat().st_size < 200_000
+
+
+def test_a_graph_of_other_weights_is_not_used(tmp_path):
+    folder = shutil.copytree(TOYS / "model", tmp_path / "model")
+    for file in model_folder.SHIPPED.glob("*.onnx"):
+        shutil.copy(file, folder)
+    assert isinstance(GraphModels.load(folder, "cpu").relations.network, runtimes.InTorch)
+
+
+def test_the_whole_pipeline_in_pytorch_gives_the_same_record():
+    ours, theirs = (
+        scenecaps.load(device=device, quality="precise").describe(EXAMPLE) for device in ("cpu", "cpu:0")
+    )
+    assert (ours.caption.text, len(ours.relations)) == (theirs.caption.text, len(theirs.relations))
+    for one, other in zip(ours.objects, theirs.objects, strict=True):
+        assert (one.label, *one.box, one.score) == pytest.approx(
+            (other.label, *other.box, other.score), abs=0.11
+        )
+
+
+def test_no_command_imports_pytorch_on_a_cpu(tmp_path):
+    commands = [
+        ["describe", str(EXAMPLE), "--out", "a.jsonl", "--words", "words.txt", "--draw", "."],
+        ["relate", "a.jsonl"],
+        ["caption", "new.json"],
+        ["search", "a.jsonl", "a hot drink"],
+    ]
+    program = f"""
+import sys, scenecaps.web.api, scenecaps.web.library_routes, scenecaps.web.server
+from scenecaps.cli.app import app
+for command in {json.dumps(commands)}:
+    app([*command, *["--device", "cpu"] * (command[0] != "search")], standalone_mode=False)
+print({{"torch", "transformers"}} & sys.modules.keys())
+"""
+    (tmp_path / "words.txt").write_text("latte art")
+    (tmp_path / "new.json").write_text('{"objects": ["zorble"]}')
+    lines = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True).splitlines()
+    assert "A zorble." in lines and lines[-1] == "set()"
+
+
+@pytest.mark.parametrize("options", [{"device": "cuda"}, {"model": TOYS / "model"}, {"detector": TOYS}])
+def test_without_pytorch_a_feature_that_needs_it_names_what_to_install(monkeypatch, options):
+    monkeypatch.setattr(devices, "find_spec", lambda name: None)
+    with pytest.raises(ScenecapsError, match="needs PyTorch: install scenecaps in place of scenecaps-slim"):
+        scenecaps.load(**options).warm_up()
