@@ -12,21 +12,18 @@ if TYPE_CHECKING:
     from scenecaps.formats.records import read_records
     from scenecaps.library.interface import describe_library, search
     from scenecaps.pipeline import Describer
-
-    __version__: str
 else:
 
     def __getattr__(name: str) -> object:
-        """Pydantic and the package's metadata would take most of the time of `--help`."""
+        """Pydantic would take most of the time of `--help`."""
         from importlib import import_module
 
-        if name == "__version__":
-            return import_module("importlib.metadata").version("scenecaps")
         if name not in __all__:
             raise AttributeError(f"module 'scenecaps' has no attribute {name!r}")
         return getattr(import_module(_MODULES.get(name, ".core.graph"), __name__), name)
 
 
+__version__ = "0.1.0"
 __all__ = [
     "Relation",
     "SceneGraph",
@@ -73,7 +70,7 @@ def load(
     Raises:
         ScenecapsError: a model file is missing, damaged or mismatched, or the device is absent.
     """
-    from scenecaps.pipeline import Describer  # imports torch, which takes seconds
+    from scenecaps.pipeline import Describer
 
     return Describer(
         model,

@@ -12,11 +12,11 @@ import pytest
 
 import scenecaps
 from scenecaps import ScenecapsError, SceneGraph
+from scenecaps.core import installed
 from scenecaps.example import EXAMPLE
 from scenecaps.models import model_folder, runtimes
 from scenecaps.models.captions.captioner import Captioner
 from scenecaps.models.graph_models import GraphModels
-from scenecaps.perception import devices
 from scenecaps.training import export
 
 TOYS = Path(__file__).parents[1] / "released/c411caa"
@@ -135,6 +135,6 @@ print({{"torch", "transformers"}} & sys.modules.keys())
 
 @pytest.mark.parametrize("options", [{"device": "cuda"}, {"model": TOYS / "model"}, {"detector": TOYS}])
 def test_without_pytorch_a_feature_that_needs_it_names_what_to_install(monkeypatch, options):
-    monkeypatch.setattr(devices, "find_spec", lambda name: None)
-    with pytest.raises(ScenecapsError, match="needs PyTorch: install scenecaps in place of scenecaps-slim"):
+    monkeypatch.setattr(installed, "find_spec", lambda name: None)
+    with pytest.raises(ScenecapsError, match="needs PyTorch: run pip uninstall scenecaps-slim"):
         scenecaps.load(**options).warm_up()

@@ -56,6 +56,20 @@ def test_a_resumed_run_equals_an_unbroken_one(train, monkeypatch, recipe, part):
     assert all(resumed[name].equal(tensor) for name, tensor in unbroken.items())
 
 
+START = """
+import torch.distributed
+from scenecaps.cli.app import main
+from scenecaps.training import export
+
+def join(*arguments, join=torch.distributed.init_process_group, timeout, **options):
+    print("waits for days" * (timeout.days > 1))
+    join(*arguments, timeout=timeout, **options)
+
+torch.distributed.init_process_group, export.export_part = join, lambda folder, part: None
+main()
+"""
+
+
 def test_two_processes_give_the_gradient_of_one(train, monkeypatch):
     """After one step, SGD's momentum is the gradient. One record has a predicate of its own, so the two
     processes see different groups."""
@@ -73,14 +87,14 @@ def test_two_processes_give_the_gradient_of_one(train, monkeypatch):
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
     ]
-    command = ["scenecaps", "train", "recipe.toml", "--data", ".", "--out", "two"]
+    Path("start.py").write_text(START)
+    command = ["start.py", "train", "recipe.toml", "--data", ".", "--out", "two"]
     # The launcher's default is one thread, and label vectors round differently on another number.
     monkeypatch.setenv("OMP_NUM_THREADS", str(torch.get_num_threads()))
-    finished = subprocess.run(
-        [sys.executable, "-m", *launcher, "-m", *command], capture_output=True, text=True
-    )
+    finished = subprocess.run([sys.executable, "-m", *launcher, *command], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
     assert "in 2 processes" in finished.stderr
+    assert finished.stdout.count("waits for days") == 2  # a cold feature cache takes the first one hours
     one, two = (load_file(f"{out}/checkpoints/relations.safetensors") for out in ("one", "two"))
     gradients = [name for name in one if name.endswith("momentum_buffer")]
     assert sum(one[name].abs().sum() for name in gradients) > 0.1

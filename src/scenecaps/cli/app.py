@@ -1,7 +1,6 @@
 """The commands and their options."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,6 +16,7 @@ from scenecaps.cli.prepare import prepare
 from scenecaps.cli.search import search
 from scenecaps.cli.serve import serve
 from scenecaps.core.errors import AlreadyReported, ScenecapsError, explain
+from scenecaps.core.installed import require_extra, require_torch
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -130,8 +130,8 @@ def train(
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="The model folder to write.")],
 ) -> None:
     """Train a part of the model. The same command resumes an interrupted run."""
-    if not (find_spec("accelerate") and find_spec("tensorboard")):
-        raise ScenecapsError('training needs the "train" extra: run pip install ".[train]" in the repository')
+    require_torch("training", "train")
+    require_extra("training", "train", "accelerate", "onnxscript", "tensorboard")
     from scenecaps.training.recipe import read_recipe
 
     checked = read_recipe(recipe)
@@ -145,9 +145,8 @@ app.add_typer(evaluate, name="evaluate")
 
 def main() -> None:
     console.set_up()
-    os.environ.setdefault(
-        "OMP_WAIT_POLICY", "PASSIVE"
-    )  # PyTorch's idle threads would spin, and slow other programs
+    # PyTorch's idle threads would spin, and slow other programs.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(prog_name="scenecaps")
     except AlreadyReported:

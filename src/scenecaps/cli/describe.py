@@ -2,7 +2,6 @@
 
 import re
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +11,7 @@ from typer.core import TyperCommand
 import scenecaps
 from scenecaps.cli import options
 from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.installed import require_extra
 from scenecaps.example import EXAMPLE
 
 _RAY_ADDRESS = re.compile(r"auto|local|ray://.+|[^/\\]+:\d+")
@@ -99,8 +99,7 @@ def describe(
         raise typer.BadParameter(str(error)) from error
     load = partial(scenecaps.load, **chosen)
     if ray:
-        if not (find_spec("ray") and find_spec("pyarrow")):
-            raise ScenecapsError('--ray needs the "ray" extra: run pip install ".[ray]" in the repository')
+        require_extra("--ray", "ray", "ray", "pyarrow")
         from scenecaps.library.cluster import describe_on_ray
 
         run.describe, load = partial(describe_on_ray, ray, chosen), partial(load, device="cpu")

@@ -1,6 +1,5 @@
 """The `serve` command."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 import scenecaps
 from scenecaps.cli import console, options
-from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.installed import require_extra
 
 MIN_TOKEN = 12
 
@@ -34,8 +33,7 @@ def serve(
     detector: options.DetectorName = None,
 ) -> None:
     """The page on which you fix a photo's graph, and the HTTP API."""
-    if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
-        raise ScenecapsError('serving needs the "serve" extra: run pip install ".[serve]" in the repository')
+    require_extra("serving", "serve", "fastapi", "uvicorn", "python_multipart")
     from scenecaps.library.shelf import Library
     from scenecaps.web import access, guard, server
 

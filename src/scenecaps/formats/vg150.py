@@ -10,6 +10,7 @@ import numpy as np
 
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.core.installed import require_extra
 from scenecaps.formats.common.fields import as_dict, name_of
 from scenecaps.formats.common.files import expecting, open_bytes, read_json, require_file
 from scenecaps.formats.common.graph_parts import GraphParts
@@ -48,12 +49,9 @@ def read_vg150(path: Path, split: str | None = None, photos: Path | None = None)
 
 
 def _read_tables(path: Path) -> _Tables:
-    try:
-        import h5py
-    except ImportError as error:
-        raise ScenecapsError(
-            'reading VG150 needs the "vg150" extra: run pip install ".[vg150]" in the repository'
-        ) from error
+    require_extra("reading VG150", "vg150", "h5py")
+    import h5py
+
     with open_bytes(path) as data:
         content = io.BytesIO(data.read())  # HDF5 seeks backwards, which is slow in a gzipped file
     try:

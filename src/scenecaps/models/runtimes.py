@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from scenecaps.core.installed import require_torch
 from scenecaps.models.model_folder import StoredPart
-from scenecaps.perception.devices import Device, is_cpu, on_device, require_torch
+from scenecaps.perception.devices import Device, is_cpu, on_device
 from scenecaps.perception.sessions import Session, open_session
 
 if TYPE_CHECKING:

@@ -10,10 +10,11 @@ from PIL import Image
 from scenecaps.core import boxes
 from scenecaps.core.arrays import softmax
 from scenecaps.core.graph import SceneObject, confidence, plain_label
+from scenecaps.core.installed import require_torch
 from scenecaps.formats.common.files import read_json
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception import hub
-from scenecaps.perception.devices import Device, require_torch
+from scenecaps.perception.devices import Device
 from scenecaps.perception.networks import load_network, run_by_size
 from scenecaps.perception.photos import Photo
 from scenecaps.perception.quality import Quality

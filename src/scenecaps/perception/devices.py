@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from scenecaps.core.errors import ModelError
+from scenecaps.core.installed import has_torch, require_torch
 
 if TYPE_CHECKING:
     import torch
@@ -28,13 +29,8 @@ def is_cpu(device: Device) -> bool:
     return str(device) == CPU
 
 
-def require_torch(feature: str) -> None:
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise ModelError(f"{feature} needs PyTorch: install scenecaps in place of scenecaps-slim")
-
-
 def resolve_device(name: str) -> str:
-    if name == CPU or (name == "auto" and not (find_spec("torch") and _may_have_gpu())):
+    if name == CPU or (name == "auto" and not (has_torch() and _may_have_gpu())):
         return CPU
     require_torch(f"the device {name!r}")
     import torch

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from PIL import Image
 
+from scenecaps.core.installed import require_torch
 from scenecaps.perception import hub, siglip
-from scenecaps.perception.devices import Device, require_torch
+from scenecaps.perception.devices import Device
 from scenecaps.perception.networks import load_network, run_by_size
 
 PATCHES = 336  # 16 x 21 for a 3:4 photo

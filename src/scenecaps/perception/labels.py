@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from scenecaps.core.arrays import unit
+from scenecaps.core.installed import require_torch
 from scenecaps.formats.glove import read_glove
 from scenecaps.language.lexicon import lexicon
 from scenecaps.perception import hub
-from scenecaps.perception.devices import require_torch
 from scenecaps.perception.text_tower import TextModel, default_label_encoder, stored_vectors
 
 logger = logging.getLogger(__name__)
