@@ -21,9 +21,7 @@ import scenecaps
 from benchmarks.scoring import Data, Limit, photo_of, true_captions
 from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.language.lexicon import lexicon
-from scenecaps.perception import hub
 from scenecaps.perception.object_scores import FITTED, Evidence
-from scenecaps.perception.sight import Sight
 from scenecaps.perception.tagger import Finding, Tagger, kind_of
 from scenecaps.pipeline import Describer
 
@@ -36,8 +34,7 @@ Row = tuple[Evidence, bool, float]  # whether the photo shows such a thing, and 
 def findings_of(describer: Describer, file: Path) -> list[Finding]:
     """All of them, also those that `describe` drops for their score."""
     photo = describer._open(file)
-    ((sure, unsure),) = describer._detections([photo])
-    sight = Sight(describer._eyes.grids([photo.image])[0](hub.IMAGE_ENCODER), describer._eyes.words(()))
+    ((sight, (sure, unsure)),) = describer._seen([photo], describer._eyes.grids([photo.image]), ())
     image = ImageInfo(width=photo.size[0], height=photo.size[1])
     return Tagger(SceneGraph(image=image, objects=sure, kind=kind_of(sight.whole)), sight, 0).findings(unsure)
 

@@ -17,7 +17,8 @@ SLIM = REPOSITORY / "slim"
 
 def built(project, target, out):
     command = [sys.executable, "-m", "hatchling", "build", "-t", target, "-d", out]
-    return Path(subprocess.check_output(command, cwd=project, text=True).strip())
+    ended = subprocess.run(command, cwd=project, text=True, capture_output=True, check=True)
+    return Path(ended.stderr.splitlines()[-1])
 
 
 def package_in(wheel):

@@ -8,12 +8,10 @@ from scenecaps.models.choices import Choices
 from scenecaps.models.loaded import Folder, LoadedModels
 from scenecaps.models.relations.settings import Task
 from scenecaps.models.review import doubts, still_open
-from scenecaps.perception import hub
 from scenecaps.perception.batches import describe_in_batches
 from scenecaps.perception.devices import one_blas_thread
 from scenecaps.perception.people import add_traits
 from scenecaps.perception.photos import Photo, PhotoSource, open_photo, path_of
-from scenecaps.perception.sight import Sight
 from scenecaps.perception.surroundings import check_setting
 from scenecaps.perception.tagger import name_objects
 
@@ -56,17 +54,15 @@ class Describer(LoadedModels):
         self, paths: Sequence[str | None], photos: Sequence[Photo], choices: Choices
     ) -> list[SceneGraph]:
         grids = self._eyes.grids([photo.image for photo in photos])
-        found = self._detections(photos, meanwhile=lambda: grids[0](hub.IMAGE_ENCODER))
-        words = self._eyes.words(choices.words)
-        sights = [Sight(grid(hub.IMAGE_ENCODER), words) for grid in grids]
+        seen = self._seen(photos, grids, choices.words)
         graphs = []
-        for path, photo, sight, (sure, unsure) in zip(paths, photos, sights, found, strict=True):
+        for path, photo, (sight, (sure, unsure)) in zip(paths, photos, seen, strict=True):
             image = ImageInfo(path=path, width=photo.size[0], height=photo.size[1], digest=photo.digest)
             graphs.append(graph := SceneGraph(image=image, objects=sure, image_vector=sight.packed()))
             name_objects(graph, unsure, sight, rescore=self._rescores)
             drop_unsure(graph, choices.min_score)
         self._models.add_predictions(graphs, grids, rename=True)
-        for graph, photo, sight in zip(graphs, photos, sights, strict=True):
+        for graph, photo, (sight, _) in zip(graphs, photos, seen, strict=True):
             check_setting(graph, sight.whole)
             add_traits(graph, sight)
             drop_unsure(graph, choices.min_score)

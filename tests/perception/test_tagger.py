@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +88,7 @@ def test_a_small_false_detection_goes_unless_another_detector_scored_it(describe
     assert named(describer, [toilet], rescore=False)[0] == toilet
 
 
-def test_a_chart_is_called_that_and_holds_no_objects(describer, tmp_path):
+def test_a_chart_is_called_that_and_holds_no_objects(describer, tmp_path, monkeypatch):
     figure = Figure()
     figure.subplots().bar(list("abcde"), np.arange(1, 6))
     figure.savefig(tmp_path / "chart.png")
@@ -99,6 +100,9 @@ def test_a_chart_is_called_that_and_holds_no_objects(describer, tmp_path):
         "A chart.",
     )
     assert graph.caption.told[0].kind
+    with describer._at_work, ThreadPoolExecutor(1) as beside:  # as among other photos
+        monkeypatch.setattr(describer._eyes.detector, "_network", None)  # so it would fail if it ran
+        assert beside.submit(describer.describe, tmp_path / "chart.png").result() == graph
 
 
 def test_a_drawing_says_so(describer):

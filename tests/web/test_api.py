@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -121,11 +122,12 @@ def test_past_the_queue_comes_a_503_while_health_and_captions_still_answer(serve
 
 def test_work_whose_client_has_left_stops(serve, monkeypatch):
     outcomes, stopped, caption = [], threading.Event(), Describer.caption
+    deadline = time.monotonic() + 60
 
     def endlessly(self, graph, **options):
         outcomes.append(graph.objects[0].label)
         try:
-            for _ in range(2000 if graph.objects[0].label == "cat" else 0):
+            while graph.objects[0].label == "cat" and time.monotonic() < deadline:
                 caption(self, graph, **options)
         except CancelledError:
             stopped.set()
@@ -135,7 +137,7 @@ def test_work_whose_client_has_left_stops(serve, monkeypatch):
     monkeypatch.setattr(Describer, "caption", endlessly)
     client = serve()
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(client.post, "/api/caption", json={"objects": ["cat"]}, timeout=3)
+        running = pool.submit(client.post, "/api/caption", json={"objects": ["cat"]}, timeout=1)
         while not outcomes and not running.done():
             stopped.wait(0.01)
         with pytest.raises(httpx.TimeoutException):

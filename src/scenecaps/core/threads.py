@@ -32,6 +32,20 @@ def map_ahead(work: Callable[[Item], Result], items: Iterable[Item], threads: in
         pool.shutdown(cancel_futures=True)
 
 
+class HeadCount:
+    """Entering it gives the number of threads that are inside, this one included."""
+
+    def __init__(self) -> None:
+        self._inside: set[int] = set()
+
+    def __enter__(self) -> int:
+        self._inside.add(threading.get_ident())
+        return len(self._inside)
+
+    def __exit__(self, *_: object) -> None:
+        self._inside.discard(threading.get_ident())
+
+
 _this_thread = threading.local()
 
 

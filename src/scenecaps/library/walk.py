@@ -173,7 +173,8 @@ def anchored(path: str, start: str | None, library: Path) -> str:
 def photo_of(image: ImageInfo | None, library: Path, photos: Path | None = None) -> Path | None:
     if not (image and image.path) or is_replaced(image.stamp):
         return None
-    return locate(image.path if photos else anchored(image.path, image.start, library), library, photos)
+    as_given = photos or (image.start and (library.parent / image.start).resolve() == Path.cwd())
+    return locate(image.path if as_given else anchored(image.path, image.start, library), library, photos)
 
 
 def is_replaced(stamp: str | None) -> bool:

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from scenecaps.core.graph import (
     has_own_caption,
     text_check,
 )
+from scenecaps.core.threads import HeadCount
 from scenecaps.language.relabelling import make_neutral
 from scenecaps.models import model_folder
 from scenecaps.models.captions.captioner import Captioner
@@ -33,7 +35,9 @@ from scenecaps.perception.eyes import Eyes
 from scenecaps.perception.features import Grids
 from scenecaps.perception.photos import Photo, PhotoSource, find_photo, open_photo
 from scenecaps.perception.quality import QUALITIES, QualityName
+from scenecaps.perception.sight import Sight
 from scenecaps.perception.siglip import pooler
+from scenecaps.perception.tagger import holds_no_things
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +45,7 @@ MAX_OBJECTS = 500  # the relation model scores every ordered pair
 MAX_BEAM_SIZE = 50
 UNSURE_SCORE = 0.02  # such a box may still be that of a thing for which the detector has no class
 Folder = str | PathLike[str] | None
+Detections = tuple[list[SceneObject], list[SceneObject]]  # the sure objects, and the other boxes
 
 
 class LoadedModels:
@@ -68,8 +73,9 @@ class LoadedModels:
         self._device = resolve_device(device)
         detector = os.fspath(detector or hub.DETECTOR)
         self._quality, self._neutral = QUALITIES[quality], neutral
+        self._is_detr, self._at_work = detector == hub.DETECTOR, HeadCount()
         # Another detector chooses its own input size.
-        self._short_side = (self._quality if detector == hub.DETECTOR else QUALITIES["best"]).short_side
+        self._short_side = (self._quality if self._is_detr else QUALITIES["best"]).short_side
         self._captioner = Captioner.load(folder, self._device, neutral=neutral)
         self._models = GraphModels.load(
             folder, self._device, limits=Limits.of(self._captioner.settings.assembly)
@@ -80,9 +86,7 @@ class LoadedModels:
         pretrained = [*self._encoders, self._relations.settings.network.label_encoder]
         self._eyes = Eyes(detector, pretrained, self._device, self._quality)
         # The objects' scores are fitted to the sure boxes of the default detector.
-        self._rescores = (
-            detector == hub.DETECTOR and self._models.limits.min_object_score == USUAL.min_object_score
-        )
+        self._rescores = self._is_detr and self._models.limits.min_object_score == USUAL.min_object_score
         self._beam_size = beam_size or self._captioner.settings.search.beam_size
         parts = [*self._models.fingerprints, self._captioner.fingerprint]
         self._fingerprint = partial(fingerprint_of, [*parts, detector, self._beam_size, quality, neutral])
@@ -102,23 +106,31 @@ class LoadedModels:
         _ = self._eyes.detector, self._eyes.words(self._choices.words), pooler()
         _ = list(map(self._eyes.encoder, self._encoders))
 
-    def _detections(
-        self, photos: Sequence[Photo], meanwhile: Callable[[], object] = lambda: None
-    ) -> list[tuple[list[SceneObject], list[SceneObject]]]:
-        """For each photo, the detector's sure objects and its other boxes."""
+    def _seen(
+        self, photos: Sequence[Photo], grids: Sequence[Grids], own_words: tuple[str, ...]
+    ) -> list[tuple[Sight, Detections]]:
+        """A photo on its own has the two networks run side by side. Among others, that is slower."""
+        _ = self._eyes.detector  # it fetches all the models
+        with self._at_work as workers, ThreadPoolExecutor(1) as beside:
+            has_cores = workers == 1 and cpu_threads() > 1 and self._quality.rounded
+            early = beside.submit(self._detections, photos) if has_cores else None
+            sights = [Sight(grid(hub.IMAGE_ENCODER), self._eyes.words(own_words)) for grid in grids]
+            # Another detector may be one for documents.
+            wanted = [not (self._is_detr and holds_no_things(sight.whole)) for sight in sights]
+            found = iter(
+                compress(early.result(), wanted) if early else self._detections([*compress(photos, wanted)])
+            )
+        return [(sight, next(found) if one else ([], [])) for sight, one in zip(sights, wanted, strict=True)]
+
+    def _detections(self, photos: Sequence[Photo]) -> list[Detections]:
         detector, (least, most, *_) = self._eyes.detector, self._models.limits
         least = min(least, detector.sure_score)
-        with ThreadPoolExecutor(1) as beside:
-            waiting = beside.submit(meanwhile) if cpu_threads() > 1 and self._quality.rounded else None
-            found = detector.detect(photos, min(least, UNSURE_SCORE))
-        if waiting:
-            waiting.result()
         return [
             (
                 distinct_objects([item for item in objects if confidence(item) > least], most),
                 [item for item in objects if confidence(item) <= least],
             )
-            for objects in found
+            for objects in detector.detect(photos, min(least, UNSURE_SCORE))
         ]
 
     def _checked_copy(self, graph: SceneGraph) -> SceneGraph:

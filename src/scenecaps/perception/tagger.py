@@ -13,6 +13,7 @@ from scenecaps.perception.words import Guess
 
 # Chances among all words. A word's includes its narrower ones'.
 SURE, NAME, FINER, FOUND, KIND = 0.5, 0.35, 0.8, 0.25, 0.5
+SURE_KIND = 0.9
 # For a further thing, in a graph that has nothing, that has only people, and that has one of COCO's things.
 IN_AN_EMPTY_GRAPH, AMONG_PEOPLE, AMONG_THINGS = 0.1, 0.2, 0.4
 DOUBTED, REFUTED = 0.02, 0.001  # of the detector's class, under its own box
@@ -53,6 +54,12 @@ def kind_of(whole: View) -> Tag | None:
         return None
     kinds = [one.word for one in lexicon().flagged("picture") if "seen" in one.flags and not one.broader]
     return Tag(label=max(kinds, key=whole.chance), score=round(min(chance, 1), 3))
+
+
+def holds_no_things(whole: View) -> bool:
+    """Surely a screenshot, a document, a chart or a map, which the detector need not look at."""
+    kind = kind_of(whole)
+    return bool(kind and kind.label != "drawing" and confidence(kind) >= SURE_KIND)
 
 
 class Tagger:
