@@ -19,7 +19,7 @@ class Quality(NamedTuple):
 
 QUALITIES: dict[QualityName, Quality] = {
     "fast": Quality(384, rounded=True),
-    "balanced": Quality(512, rounded=True),
+    "balanced": Quality(448, rounded=True),
     "precise": Quality(512, rounded=False),
     "best": Quality(800, rounded=False),
 }
