@@ -129,6 +129,7 @@ def test_a_client_of_two_nodes_loses_no_photo_when_one_is_killed(run, isolated):
     variables = os.environ | {
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_USAGE_STATS_ENABLED": "0",
+        "GRPC_ENABLE_FORK_SUPPORT": "0",  # with it, the process that Ray forks for a client may crash
         "RAY_worker_niceness": "0",
         "RAY_DATA_ACTOR_DEFAULT_MAX_TASKS_IN_FLIGHT_TO_MAX_CONCURRENCY_FACTOR": "1",
     }

@@ -48,7 +48,7 @@ def export_part(folder: Path, part: str) -> None:
             graph = _exported(
                 torch_module(stored, "cpu", user.MODULE), method, list(_inputs(method, stored.settings))
             )
-        except torch.onnx.OnnxExporterError as error:
+        except Exception as error:  # the exporter and its passes have no common base, and the model is saved
             logger.warning("%s: has no ONNX graph, so it runs in PyTorch: %s", stored.path, explain(error))
             return
         with replacing(graph_file(stored.path, method)) as scratch:
