@@ -198,7 +198,7 @@ def test_what_is_being_typed_outlives_a_redraw_a_reload_and_the_api_link(page):
     page.reload()
     page.get_by_role("link", name="API").click()
     expect(page.get_by_role("heading", name="POST /api/describe")).to_be_visible()
-    page.evaluate("history.back()")
+    page.evaluate("setTimeout(() => history.back())")
     expect(page.get_by_label("Your caption")).to_have_value("Half a sen")
     expect(page.get_by_label("New predicate")).to_have_value("stirr")
     expect(page.get_by_label("New relation's object").locator(":checked")).to_have_text("dining table")

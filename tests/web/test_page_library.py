@@ -173,7 +173,7 @@ def test_back_and_reload_keep_the_query_and_the_place(page, library):
     card.click()
     page.reload()
     expect(page.locator("#name")).to_have_text("90.jpg")
-    for move in (lambda: page.evaluate("history.back()"), page.reload):
+    for move in (lambda: page.evaluate("setTimeout(() => history.back())"), page.reload):
         move()
         expect(card).to_be_in_viewport()
         expect(page.get_by_role("searchbox")).to_have_value("dog")
