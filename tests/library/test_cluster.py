@@ -16,6 +16,7 @@ from scenecaps import read_records
 from scenecaps.example import EXAMPLE
 
 PHOTOS = 18  # three tasks, so the last can end before the second
+APART = {"text": True, "start_new_session": True}  # Ray may signal whole process groups as it cleans up
 # Every Python process runs this as it starts. The first worker to open photo 8 stops there, half way
 # through its task, and leaves its process id. The records come in bursts, so their count cannot time a kill.
 STALL = """
@@ -70,7 +71,7 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
     describe = ["describe", "--ray", "photos", "--out", out, "--device", "cpu"]
     command = [*isolated, sys.executable, "-m", "scenecaps", *describe]
     with (
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=variables) as process,
+        subprocess.Popen(command, stderr=subprocess.PIPE, env=variables, **APART) as process,
         ExitStack() as end,
     ):
         end.callback(process.kill)
@@ -81,9 +82,9 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
             time.sleep(0.5)
         addresses, written = listening_addresses(process), out.read_text()
         victim = int(stalled.readlink().name)
+        assert (len(workers), victim in workers) == (2, True)
         psutil.Process(victim).kill()
         messages = process.communicate(timeout=300)[1]
-    assert (len(workers), victim in workers) == (2, True)
     assert "00.jpg" in written and "08.jpg" not in written
     assert addresses and addresses <= {"0100007F", "0000000000000000FFFF00000100007F"}  # 127.0.0.1
     assert list(map(found_in, read_records(out))) == expected
@@ -134,6 +135,6 @@ def test_a_client_of_two_nodes_loses_no_photo_when_one_is_killed(run, isolated):
         "RAY_DATA_ACTOR_DEFAULT_MAX_TASKS_IN_FLIGHT_TO_MAX_CONCURRENCY_FACTOR": "1",
     }
     command = [*isolated, sys.executable, "-c", TWO_NODES, *describe]
-    ended = subprocess.run(command, capture_output=True, text=True, env=variables, timeout=240)
+    ended = subprocess.run(command, capture_output=True, env=variables, timeout=240, **APART)
     assert ended.returncode == 0, ended.stderr
     assert [graph.image.path for graph in read_records("out.jsonl")] == [f"photos/0{n}.jpg" for n in range(9)]
