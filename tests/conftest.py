@@ -65,11 +65,12 @@ def program():
 
 @pytest.fixture
 def isolated(program):
-    """What to put before a command, for it to run in a network namespace with loopback alone."""
-    prefix = [program("unshare"), "--net", "--map-root-user"]
+    """What to put before a command, for it to reach only loopback and its own processes."""
+    prefix = [program("unshare"), "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
     if subprocess.run([*prefix, "true"]).returncode:
-        pytest.skip("cannot make a network namespace")
-    return [*prefix, "sh", "-c", f'{program("ip")} link set lo up && exec "$@"', "sh"]
+        pytest.skip("cannot make network and process namespaces")
+    # The shell stays as process 1, which collects the orphans.
+    return [*prefix, "sh", "-c", f'{program("ip")} link set lo up && "$@"; exit', "sh"]
 
 
 @pytest.fixture(scope="session")

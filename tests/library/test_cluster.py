@@ -1,4 +1,4 @@
-"""A real local Ray. It probes outside addresses, so it runs in a network namespace with loopback alone."""
+"""A real local Ray. It probes outside addresses and kills process groups, so it runs in namespaces."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from scenecaps import read_records
 from scenecaps.example import EXAMPLE
 
 PHOTOS = 18  # three tasks, so the last can end before the second
-APART = {"text": True, "start_new_session": True}  # Ray may signal whole process groups as it cleans up
+APART = {"text": True, "start_new_session": True}  # a process group would reach out of the namespace
 # Every Python process runs this as it starts. The first worker to open photo 8 stops there, half way
 # through its task, and leaves its process id. The records come in bursts, so their count cannot time a kill.
 STALL = """
@@ -41,6 +41,10 @@ def workers_of(process):
         with suppress(psutil.Error):
             if child.cmdline()[:1] and child.cmdline()[0].startswith("ray::MapWorker"):
                 yield child.pid
+
+
+def id_in_namespace(pid):
+    return Path(f"/proc/{pid}/status").read_text().partition("NSpid:")[2].partition("\n")[0].split()[-1]
 
 
 def listening_addresses(process):
@@ -81,8 +85,8 @@ def test_a_killed_worker_loses_no_photo_and_the_records_are_the_same(run, descri
             workers.update(workers_of(process))  # as they come, since Ray retires an idle one
             time.sleep(0.5)
         addresses, written = listening_addresses(process), out.read_text()
-        victim = int(stalled.readlink().name)
-        assert (len(workers), victim in workers) == (2, True)
+        [victim] = (pid for pid in workers_of(process) if id_in_namespace(pid) == stalled.readlink().name)
+        assert len(workers) == 2
         psutil.Process(victim).kill()
         messages = process.communicate(timeout=300)[1]
     assert "00.jpg" in written and "08.jpg" not in written
