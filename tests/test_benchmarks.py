@@ -35,6 +35,17 @@ class Run(NamedTuple):
 
 
 RUNS = [
+    Run(  # the slowest comes first, so that others run beside it
+        "benchmarks.speed --data DATA --limit 1 --rows peer,fast --library 1 --graphs 20 --runs 1",
+        [
+            *(
+                rf"\| {row} \| [\d.]+ \| [\d.]+ \|{ABOVE_0} \|" for row in ("stock pipeline", "fast")
+            ),  # box AP
+            "folder, 1 photos",
+            "two such commands at once",
+            "graphs a second",
+        ],
+    ),
     Run(
         "benchmarks.attributes --data DATA --limit 3",
         ["3 photos", "All objects, 6:", r"always 'white': 100\.0 %"],
@@ -123,17 +134,6 @@ RUNS = [
     Run(
         "benchmarks.server --data DATA --seconds 1 --clients 2 --warm-up 1",
         [r"statuses: \{200: \d+\}", r"\n[1-9]\d* captions after an edit"],
-    ),
-    Run(
-        "benchmarks.speed --data DATA --limit 1 --rows peer,fast --library 1 --graphs 20 --runs 1",
-        [
-            *(
-                rf"\| {row} \| [\d.]+ \| [\d.]+ \|{ABOVE_0} \|" for row in ("stock pipeline", "fast")
-            ),  # box AP
-            "folder, 1 photos",
-            "two such commands at once",
-            "graphs a second",
-        ],
     ),
     Run(
         "benchmarks.text_graphs DATA/factual/dev.csv.gz --limit 20",
