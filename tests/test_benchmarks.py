@@ -19,6 +19,7 @@ from scenecaps.perception.graphs.detr import RANGES
 
 REPOSITORY = Path(__file__).parents[1]
 ABOVE_0 = r" *[1-9]\d*\.\d+"
+SLOW = {f"benchmarks.{name}" for name in ("capsgg", "peer", "search", "server", "speed")}
 
 
 class Run(NamedTuple):
@@ -35,7 +36,7 @@ class Run(NamedTuple):
 
 
 RUNS = [
-    Run(  # the slowest comes first, so that others run beside it
+    Run(
         "benchmarks.speed --data DATA --limit 1 --rows peer,fast --library 1 --graphs 20 --runs 1",
         [
             *(
@@ -206,7 +207,9 @@ def same_threads():
 
 @pytest.mark.filterwarnings("ignore")  # the ONNX exporter has many
 @pytest.mark.usefixtures("same_threads")
-@pytest.mark.parametrize("row", RUNS, ids=lambda row: row.module)
+@pytest.mark.parametrize(
+    "row", [pytest.param(row, id=row.module, marks=[pytest.mark.slow] * (row.module in SLOW)) for row in RUNS]
+)
 def test_a_tiny_run(row, request, tmp_path, monkeypatch, capsys):
     """In this process, since importing PyTorch takes longer than most of the runs."""
     for name in row.needs:
