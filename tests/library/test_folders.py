@@ -51,7 +51,7 @@ def test_a_file_cut_at_any_byte_is_carried_on_to_the_same_file(run, described, o
     assert len(described) == 3
     whole = Path("out.jsonl").read_bytes()
     line_ends = [place for place, byte in enumerate(whole) if byte == ord("\n")]
-    for length in {*range(0, len(whole), 61), 1, 2, *line_ends, len(whole)}:
+    for length in {*range(0, len(whole), 23), 1, 2, *line_ends, len(whole)}:
         Path("out.jsonl").write_bytes(whole[:length])
         described.clear()
         assert run(*DESCRIBE, *options).status == 0
