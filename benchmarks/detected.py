@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 
 from scenecaps.core.graph import SceneGraph, confidence
-from scenecaps.perception.detector import MIN_SCORE, distinct_objects
-from scenecaps.perception.quality import Quality
+from scenecaps.pretrained.detector import MIN_SCORE, distinct_objects
+from scenecaps.pretrained.quality import Quality
 from scenecaps.training.cache import FOR_TRAINING, DetectionCache
 
 CPU = torch.device("cpu")

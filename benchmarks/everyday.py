@@ -4,22 +4,38 @@ PHOTOS holds one ImageNet photo a class, each named as in n01440764_tench.JPEG.
 The classes in even places are for tuning, and the others for reporting.
 """
 
-from collections.abc import Iterable
+import random
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from rich.progress import track
 
-import scenecaps
 from benchmarks.faithfulness import Shares
 from benchmarks.scoring import Limit, Model, Out, print_scores
+from benchmarks.systems import ALL, Systems, described
 from recipes.wordnet import WordNet
 from scenecaps.core.graph import SceneGraph
-from scenecaps.formats.records import write_records
+from scenecaps.language.inflection import words_of
 from scenecaps.language.lexicon import lexicon
 
 NEAR = 2  # a broader word names a thing if it is at most this many of WordNet's steps away
+LONGEST_NAME = 4  # words
+
+
+def names_in(text: str) -> Iterator[str]:
+    """Its n-grams, also without a plural's ending, but no part of a longer noun: "hot dog" has no "dog"."""
+    words = words_of(text)
+    grams = {
+        (start, end): " ".join(words[start:end])
+        for start in range(len(words))
+        for end in range(start + 1, min(start + LONGEST_NAME, len(words)) + 1)
+    }
+    nouns = {span: entry for span, gram in grams.items() if (entry := lexicon().noun(gram))}
+    for (start, end), gram in grams.items():
+        own = nouns.get((start, end))
+        if not any(first <= start and end <= last and entry != own for (first, last), entry in nouns.items()):
+            yield from {gram} if own else {gram, gram.removesuffix("s"), gram.removesuffix("es")}
 
 
 class Truth:
@@ -51,11 +67,7 @@ def outcomes(graph: SceneGraph, truth: Truth) -> dict[str, list[bool]]:
         return [any(map(truth.is_named_by, labels))]
 
     labels = [one.label for one in (*graph.objects, *graph.setting)]
-    return {
-        "named in the graph": names(labels),
-        "named in the caption": names(one.label for one in graph.caption.told or ()),
-        "empty graph": [not labels],
-    }
+    return {"named in the graph": names(labels), "named in the caption": names(names_in(graph.caption.text))}
 
 
 def main(
@@ -64,19 +76,16 @@ def main(
     half: Literal["tune", "report"] = "tune",
     limit: Limit = None,
     model: Model = None,
+    systems: Systems = ALL,
     out: Out = None,
 ) -> None:
     senses = WordNet(wordnet)
     truths = {file: Truth(file, senses) for file in sorted(photos.glob("n*.JPEG"))[half == "report" :: 2]}
-    files = [file for file, truth in truths.items() if not truth.is_in_coco][:limit]
-    graphs = list(track(scenecaps.load(model).describe_all(files), "Describing", len(files)))
-    if out:
-        write_records(graphs, out)
-    found = [outcomes(graph, truths[file]) for graph, file in zip(graphs, files, strict=True)]
-    print_scores("Things outside COCO's classes", Shares(found))
-    print(
-        f"A graph has {sum(len(one.objects) + len(one.setting) for one in graphs) / len(graphs):.1f} nodes."
-    )
+    files = [file for file, truth in truths.items() if not truth.is_in_coco]
+    files = random.Random(0).sample(files, len(files))[:limit]  # ImageNet's first classes are all animals
+    for system, graphs in described(sorted(files), systems, model, out).items():
+        found = [outcomes(graph, truths[file]) for graph, file in zip(graphs, sorted(files), strict=True)]
+        print_scores(f"Things outside COCO's classes, {system}", Shares(found))
 
 
 if __name__ == "__main__":

@@ -24,7 +24,6 @@ from scenecaps.formats.factual import read_factual
 from scenecaps.formats.records import read_records, write_records
 from scenecaps.language.inflection import words_of
 from scenecaps.models.captions.captioner import Captioner
-from scenecaps.models.captions.constraint import Constraint, State
 
 Outcomes = dict[str, list[bool]]
 Write = Callable[[Sequence[SceneGraph]], list[SceneGraph]]
@@ -61,14 +60,8 @@ class Shares(Resampled):
         }
 
 
-class Unconstrained(Constraint):
-    def allowed(self, state: State) -> list[int]:
-        return list(range(len(self.steps)))
-
-
-def writer(model: Path | None, constraint: type[Constraint] = Constraint, detail: str = "brief") -> Write:
+def writer(model: Path | None, detail: str = "brief") -> Write:
     captioner = Captioner.load(model, torch.device("cpu"))
-    captioner.writer.constraint_type = constraint
 
     def write(graphs: Sequence[SceneGraph]) -> list[SceneGraph]:
         captions = zip(graphs, captioner.captions(graphs, detail=detail), strict=True)
@@ -117,18 +110,14 @@ def word_edits(graph: SceneGraph, rng: random.Random) -> Iterator[tuple[str, Sce
         yield "predicate", edited, word, told
 
 
-def followed_edits(graph: SceneGraph, write: Write, rng: random.Random, *, only_words: bool) -> Outcomes:
+def followed_edits(graph: SceneGraph, write: Write, rng: random.Random) -> Outcomes:
     outcomes, text = defaultdict(list), graph.caption.text
     for kind, edited, word, told in word_edits(graph, rng):
         kept, fresh = (one.caption for one in write([edited, edited.model_copy(update={"caption": None})]))
-        is_by_rules = only_words and fresh.source == "rules"  # which the network alone did not follow
-        outcomes[f"{kind}, caption deleted"].append(word in fresh.text.lower() and not is_by_rules)
-        if not only_words:
-            outcomes[kind].append(word in kept.text.lower())
-            expected = f"{text[: told.start]}{word}{text[told.end :]}"
-            outcomes[f"{kind}, rest the same"].append(_content(kept.text) == _content(expected))
-    if only_words:
-        return outcomes
+        outcomes[f"{kind}, caption deleted"].append(word in fresh.text.lower())
+        outcomes[kind].append(word in kept.text.lower())
+        expected = f"{text[: told.start]}{word}{text[told.end :]}"
+        outcomes[f"{kind}, rest the same"].append(_content(kept.text) == _content(expected))
     for told in _alone(graph, "relation"):
         turned, deleted = graph.model_copy(deep=True), graph.model_copy(deep=True)
         edge = turned.relations[told.relation]
@@ -173,12 +162,8 @@ def main(
     print_scores("Photos", Shares(list(map(verdicts, photos))))
     in_full = writer(model, detail="full")(photos)
     print_scores("Photos in full", Shares([{"said whole": [is_said_whole(one)]} for one in in_full]))
-    edits = [followed_edits(graph, write, rng, only_words=False) for graph in photos]
+    edits = [followed_edits(graph, write, rng) for graph in photos]
     print_scores("Edits of photos' records that are followed", Shares(edits))
-    write = writer(model, Unconstrained)
-    alone = write([graph.model_copy(update={"caption": None}) for graph in photos])
-    edits = [followed_edits(graph, write, rng, only_words=True) for graph in alone]
-    print_scores("The same without the constraint", Shares(edits))
 
 
 if __name__ == "__main__":

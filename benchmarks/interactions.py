@@ -7,7 +7,7 @@ from benchmarks.scoring import Data, Ids, Limit, Model, listed, photo_of, print_
 from scenecaps.evaluation.metrics.role_ap import RoleScores
 from scenecaps.formats.vcoco import read_vcoco
 from scenecaps.models.graph_models import GraphModels
-from scenecaps.perception.quality import QUALITIES
+from scenecaps.pretrained.quality import QUALITIES
 from scenecaps.training.cache import FeatureCache, with_predictions
 
 

@@ -1,49 +1,29 @@
-"""python -m benchmarks.mixed PICTURES: captions of mixed pictures outside COCO, to check by eye.
+"""python -m benchmarks.mixed PICTURES: captions of pictures outside COCO, to judge blind.
 
-PICTURES holds each repository of mixed_pictures.tsv, cloned at the listed commit into OWNER/NAME.
+PICTURES holds each repository of mixed_pictures.tsv, and OSIE's, cloned at the listed commit into OWNER/NAME.
 The list is a seeded draw from their folders, without collages, near duplicates and the like.
 """
 
 import csv
-from bisect import bisect
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import json
+import random
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 import typer
-from PIL import Image, ImageDraw, ImageFont, ImageOps
-from rich.progress import track
 
-import scenecaps
 from benchmarks.faithfulness import Shares
 from benchmarks.scoring import Limit, Model, Out, print_scores
-from scenecaps.core.graph import SceneGraph, confidence
-from scenecaps.formats.records import write_records
+from benchmarks.systems import ALL, NARRATOR, Systems, described
+from scenecaps.core.graph import SceneGraph
 
 LIST = Path(__file__).with_name("mixed_pictures.tsv")
 VERDICTS = Path(__file__).with_name("mixed_verdicts.tsv")
-NODE_VERDICTS = Path(__file__).with_name("mixed_nodes.tsv")  # repository, path, label, and true or false
-SCORE_BINS = (0.0, 0.7, 0.9)
-WIDTH, HEIGHT, LINE, COLUMNS, ROWS = 380, 280, 25, 5, 4
-
-Verdicts = Annotated[Path, typer.Option(help="A table of system, repository, path, caption and verdict.")]
-
-
-class Picture(NamedTuple):
-    repository: str
-    path: str
-
-    def file(self, folder: Path) -> Path:
-        return folder / self.repository / self.path
-
-
-class Captioned(NamedTuple):
-    picture: Picture
-    caption: str
-    review: bool | None = None  # None for a system that never asks for one
-    nodes: tuple[str, ...] = ()  # the labels of its graph
+SCENES = "NUS-VIP/predicting-human-gaze-beyond-pixels/data/stimuli"  # at commit 4a467890
+SCENE_NUMBERS = {"tune": range(1301, 1501), "report": range(1501, 1701)}
+Verdicts = dict[tuple[str, str], str]  # by picture and caption, so the judge knows no system
 
 
 def _rows(table: Path) -> list[dict[str, str]]:
@@ -51,136 +31,72 @@ def _rows(table: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def listed_pictures(half: str) -> list[Picture]:
-    return [Picture(row["repository"], row["path"]) for row in _rows(LIST) if row["half"] == half]
+def listed_pictures(half: str, *, scenes: bool = False) -> list[str]:
+    if scenes:
+        return [f"{SCENES}/{number}.jpg" for number in SCENE_NUMBERS[half]]
+    return [f"{row['repository']}/{row['path']}" for row in _rows(LIST) if row["half"] == half]
 
 
-def files_of(pictures: Sequence[Picture], folder: Path) -> list[Path]:
-    files = [one.file(folder) for one in pictures]
-    if missing := [file for file in files if not file.is_file()]:
-        raise typer.BadParameter(f"{len(missing)} listed pictures are missing, such as {missing[0]}")
-    return files
-
-
-def _wrapped(text: str, font: ImageFont.FreeTypeFont) -> Iterator[str]:
-    line = ""
-    for word in text.split():
-        if line and font.getlength(f"{line} {word}") > WIDTH - 12:
-            yield line
-            line = ""
-        line = f"{line} {word}".strip()
-    yield line
-
-
-def _tile(file: Path, text: str) -> Image.Image:
-    font = ImageFont.load_default(LINE - 4)
-    lines = list(_wrapped(text, font))
-    tile = Image.new("RGB", (WIDTH, HEIGHT + LINE * len(lines) + 12), "white")
-    with Image.open(file) as opened:
-        picture = ImageOps.contain(ImageOps.exif_transpose(opened).convert("RGBA"), (WIDTH - 8, HEIGHT))
-    tile.paste(picture, (0, HEIGHT - picture.height), picture)
-    for place, line in enumerate(lines):
-        ImageDraw.Draw(tile).text((2, HEIGHT + place * LINE), line, "black", font)
-    return tile
-
-
-def _text(number: int, one: Captioned) -> str:
-    return f"{number}. {one.caption}" + f" [{', '.join(one.nodes)}]" * bool(one.nodes)
-
-
-def draw_sheets(system: str, captioned: Sequence[Captioned], pictures: Path, out: Path) -> None:
-    """Numbered sheets, and captions.tsv, whose rows lack only their verdict."""
-    out.mkdir(parents=True, exist_ok=True)
-    numbered = list(enumerate(captioned))
-    for first in range(0, len(numbered), COLUMNS * ROWS):
-        part = numbered[first : first + COLUMNS * ROWS]
-        tiles = [_tile(one.picture.file(pictures), _text(number, one)) for number, one in part]
-        height = max(tile.height for tile in tiles)
-        sheet = Image.new("RGB", (COLUMNS * WIDTH, ROWS * height), "white")
-        for place, tile in enumerate(tiles):
-            sheet.paste(tile, (place % COLUMNS * WIDTH, place // COLUMNS * height))
-        sheet.save(out / f"{first:03}.png")
-    rows = [("number", "system", "repository", "path", "caption")]
-    rows += [(str(number), system, *one.picture, one.caption) for number, one in numbered]
-    (out / "captions.tsv").write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
-
-
-def _outcomes(one: Captioned, verdict: str | None) -> dict[str, list[bool]]:
-    found = {name: [verdict == name] for name in ("good", "false") if verdict}
-    if one.review is not None:
-        found |= {"false ones with a review": [one.review]} if verdict == "false" else {}
-        found |= {"all with a review": [one.review]}
-    return found
-
-
-def print_verdicts(system: str, captioned: Sequence[Captioned], table: Path) -> None:
-    """A verdict counts only for the very caption that it was given to."""
-    rows = [row for row in (_rows(table) if table.is_file() else ()) if row["system"] == system]
-    if unknown := {row["verdict"] for row in rows} - {"good", "thin", "false"}:
+def read_verdicts(table: Path) -> Verdicts:
+    verdicts = {(row["picture"], row["caption"]): row["verdict"] for row in _rows(table)}
+    if unknown := set(verdicts.values()) - {"good", "thin", "false"}:
         raise typer.BadParameter(f"{table}: a verdict is good, thin or false, not {unknown.pop()!r}")
-    given = {(Picture(row["repository"], row["path"]), row["caption"]): row["verdict"] for row in rows}
-    verdicts = [given.get((one.picture, one.caption)) for one in captioned]
-    if any(found := list(map(_outcomes, captioned, verdicts))):
-        print_scores(f"Mixed pictures, {system}", Shares(found))
-    print(f"{verdicts.count(None)} of {len(captioned)} captions of {system} have no verdict.")
+    return verdicts
 
 
-def nodes_of(graph: SceneGraph) -> dict[str, float | None]:
-    """Each label once, with an object's best score. The setting's scores mean something else."""
-    objects = sorted(graph.objects, key=confidence)
-    return dict.fromkeys(tag.label for tag in graph.setting) | {item.label: item.score for item in objects}
+def _text(graph: SceneGraph) -> str:
+    return graph.caption.text if graph.caption else ""
 
 
-def print_nodes(pictures: Sequence[Picture], graphs: Sequence[SceneGraph]) -> None:
-    """The share of the labels that their picture shows."""
-    given = {
-        (Picture(row["repository"], row["path"]), row["label"]): row["verdict"]
-        for row in _rows(NODE_VERDICTS)
-    }
-    found, unjudged = [defaultdict(list) for _ in graphs], 0
-    for outcomes, picture, graph in zip(found, pictures, graphs, strict=True):
-        for label, score in nodes_of(graph).items():
-            if (verdict := given.get((picture, label))) is None:
-                unjudged += 1
-                continue
-            sort = (
-                "the setting"
-                if score is None
-                else f"objects from {SCORE_BINS[bisect(SCORE_BINS, score) - 1]}"
-            )
-            for name in ("all labels", sort):
-                outcomes[name].append(verdict == "true")
+def print_verdicts(
+    system: str, pictures: Sequence[str], graphs: Sequence[SceneGraph], given: Verdicts
+) -> None:
+    """A verdict counts only for the very words that it was given to."""
+    told = [(picture, graph) for picture, graph in zip(pictures, graphs, strict=True) if _text(graph)]
+    verdicts, found = [given.get((picture, _text(graph))) for picture, graph in told], []
+    for verdict, (_, graph) in zip(verdicts, told, strict=True):
+        outcomes = {name: [verdict == name] for name in ("good", "thin", "false") if verdict}
+        if system != NARRATOR:
+            outcomes |= {"false ones with a review": [bool(graph.review)]} if verdict == "false" else {}
+            outcomes |= {"all with a review": [bool(graph.review)]}
+        found.append(outcomes)
     if any(found):
-        print_scores("Labels that are true", Shares(found))
-    print(
-        f"A graph has {fmean(len(nodes_of(one)) for one in graphs):.1f} labels; {unjudged} have no verdict."
-    )
+        print_scores(system, Shares(found))
+    words = fmean([len(_text(graph).split()) for _, graph in told] or [0])
+    print(f"{verdicts.count(None)} of {len(told)} captions have no verdict. They have {words:.1f} words.")
+
+
+def unjudged(pictures: Sequence[str], systems: Sequence[Sequence[SceneGraph]], given: Verdicts) -> str:
+    """JSON Lines of each picture's captions, shuffled and without their systems."""
+    lines = []
+    for picture, *graphs in zip(pictures, *systems, strict=True):
+        if texts := sorted({text for text in map(_text, graphs) if text and (picture, text) not in given}):
+            random.Random(picture).shuffle(texts)
+            lines.append(json.dumps({"picture": picture, "captions": texts}) + "\n")
+    return "".join(lines)
 
 
 def main(
     pictures: Path,
     half: Literal["tune", "report"] = "tune",
+    scenes: Annotated[bool, typer.Option("--scenes", help="Take OSIE's everyday scenes instead.")] = False,
     limit: Limit = None,
     model: Model = None,
+    systems: Systems = ALL,
     out: Out = None,
-    sheets: Annotated[Path | None, typer.Option(help="Draw contact sheets in this folder.")] = None,
-    verdicts: Verdicts = VERDICTS,
+    to_judge: Annotated[Path | None, typer.Option(help="Write the captions without a verdict here.")] = None,
+    verdicts: Annotated[Path, typer.Option(help="A table of picture, caption and verdict.")] = VERDICTS,
 ) -> None:
-    chosen = listed_pictures(half)[:limit]
-    files = files_of(chosen, pictures)
-    graphs = list(track(scenecaps.load(model).describe_all(files), "Describing", len(files)))
-    if out:
-        write_records(graphs, out)
-    captioned = [
-        Captioned(
-            one, graph.caption.text if graph.caption else "", bool(graph.review), tuple(nodes_of(graph))
+    chosen, given = listed_pictures(half, scenes=scenes)[:limit], read_verdicts(verdicts)
+    if missing := [one for one in chosen if not (pictures / one).is_file()]:
+        raise typer.BadParameter(
+            f"{len(missing)} listed pictures are missing, such as {pictures / missing[0]}"
         )
-        for one, graph in zip(chosen, graphs, strict=True)
-    ]
-    if sheets:
-        draw_sheets("scenecaps", captioned, pictures, sheets)
-    print_verdicts("scenecaps", captioned, verdicts)
-    print_nodes(chosen, graphs)
+    found = described([pictures / one for one in chosen], systems, model, out)
+    for system, graphs in found.items():
+        print_verdicts(system, chosen, graphs, given)
+    if to_judge:
+        to_judge.write_text(unjudged(chosen, list(found.values()), given), encoding="utf-8")
 
 
 if __name__ == "__main__":

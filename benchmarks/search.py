@@ -21,7 +21,7 @@ from scenecaps.core.graph import ImageInfo, SceneGraph, confidence
 from scenecaps.formats.records import write_records
 from scenecaps.formats.vcoco import read_vcoco
 from scenecaps.language.lexicon import lexicon
-from scenecaps.library.shelf import Hit, Library
+from scenecaps.library.library import Hit, Library
 
 MIN_PHOTOS = 3  # that answer a query
 TIMED = (
@@ -73,15 +73,15 @@ def print_accuracy(graphs: list[SceneGraph], queries: dict[tuple[str, str], set[
     for name, records in (("all", graphs), ("blind", blind)):
         write_records(records, folder / name)
     precisions, wholes = defaultdict(list), []
-    with Library(folder / "all").reading() as shelf, Library(folder / "blind").reading() as blind_shelf:
+    with Library(folder / "all").reading() as snapshot, Library(folder / "blind").reading() as blind:
         for query, relevant in queries.items():
             text = " ".join(["person", *query])
-            hits, margins = shelf.search(text, len(graphs)), shelf.index.margins(text)
+            hits, margins = snapshot.search(text, len(graphs)), snapshot.index.margins(text)
             wholes += [hit.number in relevant for hit in hits if hit.whole]
             rankings = {
                 "search": _scores(hits, len(graphs)),
-                "graphs and captions alone": _scores(blind_shelf.search(text, len(graphs)), len(graphs)),
-                "image vector alone, by its cosine": (margins + shelf.index.records["rivals"]).tolist(),
+                "graphs and captions alone": _scores(blind.search(text, len(graphs)), len(graphs)),
+                "image vector alone, by its cosine": (margins + snapshot.index.records["rivals"]).tolist(),
                 "image vector alone, against the lexicon": margins.tolist(),
                 "object labels alone": [by_labels(graph, *query) for graph in graphs],
             }

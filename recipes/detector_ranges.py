@@ -10,12 +10,12 @@ import numpy as np
 import typer
 
 from scenecaps.formats.common.writing import write_json
-from scenecaps.perception import hub
-from scenecaps.perception.graphs.builder import Builder
-from scenecaps.perception.graphs.detr import RANGES, Backbone
-from scenecaps.perception.photos import load_photo
-from scenecaps.perception.quality import QUALITIES
-from scenecaps.perception.sessions import EXACT, open_session
+from scenecaps.photos.pixels import load_photo
+from scenecaps.pretrained import hub
+from scenecaps.pretrained.graphs.builder import Builder
+from scenecaps.pretrained.graphs.detr import RANGES, Backbone
+from scenecaps.pretrained.quality import QUALITIES
+from scenecaps.pretrained.sessions import EXACT, open_session
 
 VALUES_A_PHOTO = 20_000
 SHARES = (1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)
@@ -37,9 +37,7 @@ def main(photos: list[Path], out: Path = RANGES) -> None:
     rng, samples = np.random.default_rng(0), []
     with TemporaryDirectory() as folder:
         with Path(folder, "constants").open("wb") as constants:
-            net = Builder(
-                Path(f"{hub.cached_folder(hub.DETECTOR)}/model.safetensors"), EXACT, constants, "constants"
-            )
+            net = Builder(Path(f"{hub.cached_folder(hub.DETECTOR)}"), EXACT, constants, "constants")
             names = Backbone(net).tensors
         Path(folder, "backbone.onnx").write_bytes(net.finished(*names).SerializeToString())
         session = open_session(Path(folder, "backbone.onnx"))

@@ -8,10 +8,11 @@ import typer
 from safetensors.numpy import save_file
 
 from scenecaps.language.lexicon import lexicon
-from scenecaps.perception import hub, people
-from scenecaps.perception.labels import encode_labels
-from scenecaps.perception.prompts import prompt_of
-from scenecaps.perception.text_tower import STORED, text_vector
+from scenecaps.perception.witnesses import traits
+from scenecaps.pretrained import hub
+from scenecaps.pretrained.labels import encode_labels
+from scenecaps.pretrained.prompts import prompt_of
+from scenecaps.pretrained.text_tower import STORED, text_vector
 
 
 def text_vectors(texts: list[str]) -> np.ndarray:
@@ -23,13 +24,13 @@ def main(
     out: Annotated[Path, typer.Option(help="The file to write.")] = STORED,
 ) -> None:
     """The traits' file goes beside it."""
-    traits = {
+    vectors = {
         trait.word: np.stack([text_vectors(texts).mean(axis=0) for texts in trait.prompts()]).astype(
             np.float16
         )
-        for trait in people.TRAITS[:limit]
+        for trait in traits.TRAITS[:limit]
     }
-    save_file(traits, out.with_name(people.STORED.name))
+    save_file(vectors, out.with_name(traits.STORED.name))
     words = [entry.word for entry in lexicon().flagged("seen")][:limit]
     pictures, labels = text_vectors(list(map(prompt_of, words))), encode_labels(hub.LABEL_ENCODER, words)
     save_file(

@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import logging
 import os
@@ -5,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,9 @@ from scenecaps.cli.app import main
 
 REPOSITORY = Path(__file__).parents[1]
 
+# The narrator takes seconds a photo, so only the tests that are about it ask for it.
+os.environ["SCENECAPS_NARRATOR"] = "none"
+
 # Imports and data sets make millions of lasting objects, which the collector would walk again and again.
 gc.set_threshold(100_000)
 
@@ -22,6 +25,9 @@ gc.set_threshold(100_000)
 def pytest_runtest_setup():
     gc.collect()
     gc.freeze()
+    # glibc keeps the memory of the networks that a test has let go, some 300 MB for each describer.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def failed_if_skipped_in_ci(report):
@@ -71,12 +77,6 @@ def isolated(program):
         pytest.skip("cannot make network and process namespaces")
     # The shell stays as process 1, which collects the orphans.
     return [*prefix, "sh", "-c", f'{program("ip")} link set lo up && "$@"; exit', "sh"]
-
-
-@pytest.fixture(scope="session")
-def caption_parser():
-    if not (find_spec("spacy") and (os.environ.get("SCENECAPS_PARSER") or find_spec("en_core_web_sm"))):
-        pytest.skip("needs spaCy and its English model; see docs/text-graphs.md")
 
 
 @pytest.fixture(scope="session")

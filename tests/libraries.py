@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from PIL import Image
 
 from scenecaps.example import EXAMPLE
 
@@ -17,6 +18,24 @@ def add_photos(*names):
     for name in names:
         Path("photos", name).parent.mkdir(parents=True, exist_ok=True)
         Path("photos", name).write_bytes(EXAMPLE.read_bytes() + name.encode(errors="replace"))
+
+
+def picture(number):
+    """Blocks of colour that are like no other number's."""
+    blocks = np.random.default_rng(number).integers(0, 256, (8, 12, 3), np.uint8)
+    return Image.fromarray(blocks).resize((600, 400), Image.Resampling.NEAREST)
+
+
+def add_pictures(**numbers):
+    Path("photos").mkdir(exist_ok=True)
+    for name, number in numbers.items():
+        picture(number).save(f"photos/{name}.jpg")
+
+
+def retag(file, comment=b"five stars"):
+    """New bytes and the same pixels, as a photo manager leaves."""
+    data = Path(file).read_bytes()
+    Path(file).write_bytes(data[:2] + b"\xff\xfe" + (len(comment) + 2).to_bytes(2) + comment + data[2:])
 
 
 def records_in(file="out.jsonl"):

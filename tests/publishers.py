@@ -5,8 +5,8 @@ from functools import cache
 import torch
 from tokenizers import Tokenizer
 
-from scenecaps.perception import hub
-from scenecaps.perception.in_torch import load_pretrained
+from scenecaps.pretrained import hub
+from scenecaps.pretrained.in_torch import load_pretrained
 
 
 @cache

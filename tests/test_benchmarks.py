@@ -6,20 +6,24 @@ import runpy
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
 import torch
+from PIL import Image, ImageDraw
 from small_data import write_small_data
 
-from benchmarks.mixed import Captioned, Picture, listed_pictures, print_verdicts
-from benchmarks.peer import names_in
+from benchmarks.everyday import names_in
+from benchmarks.mixed import listed_pictures, print_verdicts, unjudged
+from scenecaps import SceneGraph
 from scenecaps.example import EXAMPLE
-from scenecaps.perception.graphs.detr import RANGES
+from scenecaps.pretrained.graphs.detr import RANGES
+from scenecaps.pretrained.narration import Sentence
 
 REPOSITORY = Path(__file__).parents[1]
 ABOVE_0 = r" *[1-9]\d*\.\d+"
-SLOW = {f"benchmarks.{name}" for name in ("capsgg", "peer", "search", "server", "speed")}
+SLOW = {f"benchmarks.{name}" for name in ("capsgg", "search", "server", "speed")}
 
 
 class Run(NamedTuple):
@@ -37,10 +41,11 @@ class Run(NamedTuple):
 
 RUNS = [
     Run(
-        "benchmarks.speed --data DATA --limit 1 --rows peer,fast --library 1 --graphs 20 --runs 1",
+        "benchmarks.speed --data DATA --limit 1 --rows peer,narrator,fast --library 1 --graphs 20 --runs 1",
         [
             *(
-                rf"\| {row} \| [\d.]+ \| [\d.]+ \|{ABOVE_0} \|" for row in ("stock pipeline", "fast")
+                rf"\| {row} \| [\d.]+ \| [\d.]+ \| [\d.]* \|{ABOVE_0} \|"
+                for row in ("stock pipeline", "fast")
             ),  # box AP
             "folder, 1 photos",
             "two such commands at once",
@@ -69,28 +74,39 @@ RUNS = [
     Run("benchmarks.detector_noise --data DATA --limit 1", [r"found = \[.*1\.0", "false_share = "]),
     Run(
         "benchmarks.faithfulness DATA/records.jsonl --data DATA --graphs 5 --out OUT/typed.jsonl",
-        [r"faithful \(5\) *100\.0", r"relation deleted \(1\) *100\.0", "without the constraint"],
+        [r"faithful \(5\) *100\.0", r"relation deleted \(1\) *100\.0"],
         writes=("typed.jsonl",),
     ),
-    Run("benchmarks.objects_to_caption --data DATA --limit 3", ["val.txt: 3 images", f"BLEU-1{ABOVE_0}"]),
-    Run("benchmarks.everyday IMAGENET WORDNET", [r"named in the graph \(1\) *100\.0"]),
     Run(
-        "benchmarks.mixed PICTURES --limit 1 --out OUT/records.jsonl --sheets OUT",
-        [r"all with a review \(1\)", "1 of 1 captions of scenecaps have no verdict"],
-        writes=("records.jsonl", "000.png", "captions.tsv"),
+        "benchmarks.round_trip --data DATA --sentences OUT/sentences.txt --out OUT/back.tsv",
+        [r"by rules: 2 images.*\n *ROUGE-L *100\.0", "left out: 0.0 %"],
+        writes=("back.tsv",),
+        needs=("sentences",),
+    ),
+    Run("benchmarks.narrator_sentences EXAMPLE", ["A cup on a table"], needs=("narrator",)),
+    Run(
+        "benchmarks.check --data DATA --limit 3",
+        [r"swapped ones flagged \([1-3]\) +(100|66|50)", "true ones flagged"],
     ),
     Run(
-        "benchmarks.peer --data DATA --pictures PICTURES --imagenet IMAGENET --wordnet WORDNET --limit 1"
-        " --systems scenecaps --out OUT",
-        [r"named in the caption \(1\)", "CIDEr", "CHAIRs", r"scenecaps +[\d.]+ s \(1\.00\) +[1-9][\d,]+ MB"],
-        writes=("scenecaps.json", "scenecaps/000.png"),
+        "benchmarks.flickr --data OUT --skip 0",
+        [f"(?s)narrator alone: 1 images.*BLEU-4{ABOVE_0}"],
+        needs=("narrator", "flickr"),
+    ),
+    Run("benchmarks.objects_to_caption --data DATA --limit 3", ["val.txt: 3 images", f"BLEU-1{ABOVE_0}"]),
+    Run("benchmarks.everyday IMAGENET WORDNET --systems scenecaps", [r"named in the graph \(1\) *100\.0"]),
+    Run(
+        "benchmarks.mixed PICTURES --limit 1 --out OUT/records.jsonl --to-judge OUT/open.jsonl",
+        [r"all with a review \(1\)", "1 of 1 captions have no verdict"],
+        writes=("records.jsonl", "open.jsonl"),
+        needs=("narrator",),
     ),
     Run("recipes.lexicon WORDNET --out OUT/lexicon.tsv", [r"^Wrote 4,\d+ words"], writes=("lexicon.tsv",)),
     Run(
-        "recipes.object_scores OUT --data DATA --limit 1 --out OUT/scores.json",
-        [r"detected: [1-9]\d* objects"],
-        writes=("scores.json",),
-        needs=("judged_picture",),
+        "recipes.scorer OUT --data DATA --out OUT/scorer.safetensors",
+        [r"Narrator default, [1-9]\d* claims of 4 photos", r"from 0.9: [1-9]\d* claims, mean \S+ true 1.00"],
+        writes=("scorer.safetensors",),
+        needs=("judged_pictures", "narrator"),
     ),
     Run(
         "recipes.word_vectors --limit 2 --out OUT/words.safetensors",
@@ -107,12 +123,12 @@ RUNS = [
         ["All scored actions: 3 images", f"role-AP-1{ABOVE_0}", f"edge-F1{ABOVE_0}"],
     ),
     Run(
-        "benchmarks.photo_to_caption --data DATA --limit 2 --out OUT/records.jsonl",
-        ["val.txt: 2 images", f"BLEU-1{ABOVE_0}", f"objects,{ABOVE_0} % get"],
+        "benchmarks.photo_to_caption --data DATA --systems scenecaps --limit 2 --out OUT/records.jsonl",
+        ["val.txt, scenecaps: 2 images", f"BLEU-1{ABOVE_0}"],
         writes=("records.jsonl",),
     ),
     Run(
-        "benchmarks.relation_sheets DATA/records.jsonl --count 1 --out OUT",
+        "benchmarks.part_sheets DATA/records.jsonl --count 1 --out OUT",
         [r"0\t\d+\tperson holding tennis racket\t"],
         writes=("000.png",),
     ),
@@ -120,7 +136,6 @@ RUNS = [
         "benchmarks.reliability --data DATA --limit 3 --min-in-a-bin 1 --out OUT/plot.png",
         [rf"(?m)^{kind} \d\.\d\d: \d\.\d\d of \d" for kind in ("relations", "interactions", "setting")],
         writes=("plot.png",),
-        needs=("caption_parser",),
     ),
     Run(
         "benchmarks.search --data DATA --limit 4 --large 50",
@@ -139,7 +154,15 @@ RUNS = [
     Run(
         "benchmarks.text_graphs DATA/factual/dev.csv.gz --limit 20",
         ["20 captions", f"F1 of objects:{ABOVE_0}", f"F1 of relations:{ABOVE_0}"],
-        needs=("caption_parser",),
+    ),
+    Run(
+        "benchmarks.writing --icdar OUT --sroie OUT --photos OUT --sheets OUT --limit 1",
+        [
+            r"(?s)Street scenes.*words found \(2\) *50\.0.*Receipts.*words found \(2\) *50\.0",
+            "Textures: 0 of 1",
+        ],
+        writes=("000.png",),
+        needs=("written_pictures",),
     ),
     Run(
         "benchmarks.zero_shot --data DATA --recipe DATA/relations.toml --limit 4",
@@ -170,19 +193,31 @@ def mixed_pictures(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pictures")
     stand_in = shutil.copy(EXAMPLE, folder)
     for picture in (*listed_pictures("tune"), *listed_pictures("report")):
-        picture.file(folder).parent.mkdir(parents=True, exist_ok=True)
-        picture.file(folder).hardlink_to(stand_in)
+        (folder / picture).parent.mkdir(parents=True, exist_ok=True)
+        (folder / picture).hardlink_to(stand_in)
     return folder
 
 
 @pytest.fixture
-def judged_picture(tmp_path):
-    """The example stands in for the first picture that has a verdict."""
-    repository, path, *_ = (
-        (REPOSITORY / "recipes/object_verdicts.tsv").read_text().splitlines()[1].split("\t")
+def judged_pictures(tmp_path, monkeypatch):
+    shutil.copy(EXAMPLE, tmp_path / "a.jpg")
+    rows = [
+        "folder\tpath\ttrue\tfalse",
+        *["pictures\ta.jpg\tcup; spoon; table; cup | on | table\tgiraffe"] * 4,
+    ]
+    (tmp_path / "verdicts.tsv").write_text("\n".join(rows))
+    monkeypatch.setattr("recipes.scorer.lessons.VERDICTS", tmp_path / "verdicts.tsv")
+
+
+@pytest.fixture
+def narrator(monkeypatch):
+    sentences = [Sentence("A cup on a table."), Sentence("A cup next to a giraffe.")]
+    narration = SimpleNamespace(sentences=lambda: sentences, agreement=lambda questions: None)
+    monkeypatch.setenv("SCENECAPS_NARRATOR", "scripted")
+    monkeypatch.setattr(
+        "scenecaps.perception.networks.load_narrator",
+        lambda *_: SimpleNamespace(look=lambda photo: narration),
     )
-    (file := tmp_path / repository / path).parent.mkdir(parents=True)
-    shutil.copy(EXAMPLE, file)
 
 
 @pytest.fixture
@@ -190,6 +225,32 @@ def old_folder(tmp_path, export_part, monkeypatch):
     monkeypatch.setattr("scenecaps.training.export.export_part", export_part)
     for suffix in ("json", "safetensors"):
         shutil.copy(REPOSITORY / f"src/scenecaps/weights/interactions.{suffix}", tmp_path)
+
+
+@pytest.fixture
+def sentences(tmp_path):
+    (tmp_path / "sentences.txt").write_text("A man riding a horse.\nTwo dogs on a bed.\n")
+
+
+@pytest.fixture
+def flickr(tmp_path):
+    (tmp_path / "flickr8k/images").mkdir(parents=True)
+    shutil.copy(EXAMPLE, tmp_path / "flickr8k/images/a.jpg")
+    (tmp_path / "flickr8k/Flickr_8k.devImages.txt").write_text("a.jpg\n")
+    (tmp_path / "flickr8k/Flickr8k.token.txt").write_text("a.jpg#0\tA cup on a table .\n")
+
+
+@pytest.fixture
+def written_pictures(tmp_path):
+    """Each has one of the two words that its truth lists."""
+    picture = Image.new("RGB", (300, 200), "white")
+    ImageDraw.Draw(picture).text((50, 50), "BAKERY", "black", font_size=40)
+    for name in ("End2End/TestSet/Imgs/img_1.jpg", "data/img/000.jpg", "1301.jpg"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        picture.save(tmp_path / name)
+    for name in ("End2End/TestSet/Gts/gt_img_1.txt", "data/box/000.csv"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("50,55,210,55,210,95,50,95,Bakery\n9,150,90,150,90,170,9,170,Open\n")
 
 
 @pytest.fixture
@@ -238,7 +299,11 @@ def test_a_tiny_run(row, request, tmp_path, monkeypatch, capsys):
 
 
 def test_every_script_has_a_run():
-    files = [*REPOSITORY.glob("benchmarks/**/*.py"), *REPOSITORY.glob("recipes/*.py")]
+    files = [
+        *REPOSITORY.glob("benchmarks/**/*.py"),
+        *REPOSITORY.glob("recipes/*.py"),
+        *REPOSITORY.glob("recipes/scorer/*.py"),
+    ]
     scripts = {
         ".".join(file.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__main__")
         for file in files
@@ -247,17 +312,23 @@ def test_every_script_has_a_run():
     assert scripts == {row.module for row in RUNS}
 
 
-def test_a_verdict_counts_only_for_its_own_system_and_caption(tmp_path, capsys):
-    rows = [
-        "system,repository,path,caption,verdict",
-        "ours,a/b,0,A cat.,good",
-        "ours,a/b,1,A cat.,false",
-        "ours,a/b,2,A dog.,good",
-        "theirs,a/b,3,A cat.,good",
+def captioned(text, review=None):
+    return SceneGraph(objects=[], caption=text, review=review)
+
+
+def test_a_judge_gets_each_open_caption_once_and_no_system():
+    systems = [[captioned("A cat."), captioned("A dog.")], [captioned("A cat."), captioned("A fox.")]]
+    lines = unjudged(["a", "b"], systems, {("b", "A dog."): "good"}).splitlines()
+    assert list(map(json.loads, lines)) == [
+        {"picture": "a", "captions": ["A cat."]},
+        {"picture": "b", "captions": ["A fox."]},
     ]
-    (tmp_path / "verdicts.tsv").write_text("\n".join(rows).replace(",", "\t"))
-    captioned = [Captioned(Picture("a/b", str(number)), "A cat.", number == 1) for number in range(4)]
-    print_verdicts("ours", captioned, tmp_path / "verdicts.tsv")
+
+
+def test_a_verdict_counts_only_for_its_own_picture_and_caption(capsys):
+    given = {("0", "A cat."): "good", ("1", "A cat."): "false", ("2", "A dog."): "good"}
+    graphs = [captioned("A cat.", ["unsure"] * (number == 1)) for number in range(4)]
+    print_verdicts("ours", list("0123"), graphs, given)
     printed = " ".join(capsys.readouterr().out.split())
     for words in (
         "good (2) 50.0",

@@ -9,7 +9,7 @@ import pytest
 
 REPOSITORY = Path(__file__).parents[1]
 README = REPOSITORY / "README.md"
-GUIDES = sorted((REPOSITORY / "docs").glob("*.md"))
+GUIDES = [REPOSITORY / "CHANGELOG.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 every_page = pytest.mark.parametrize("page", [README, *GUIDES], ids=lambda page: page.name)
 

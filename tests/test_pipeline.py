@@ -9,6 +9,7 @@ from PIL import Image
 import scenecaps
 from scenecaps import SceneGraph
 from scenecaps.evaluation.metrics.faithfulness import judge
+from scenecaps.evaluation.predictions import Switches, benchmark_record
 from scenecaps.example import EXAMPLE
 
 RIDER = {
@@ -112,8 +113,9 @@ def test_a_box_without_a_label_gets_one_from_the_photo(describer):
 
 def test_top_gives_one_predicate_a_pair_unless_that_is_lifted(describer):
     graph = SceneGraph.from_record(RIDER)
-    assert len(describer.relate(graph, top=10).relations) == 2
-    scores = [edge.score for edge in describer.relate(graph, top=10, all_predicates=True).relations]
+    assert len(benchmark_record(describer, graph, Switches(top=10)).relations) == 2
+    ranked = benchmark_record(describer, graph, Switches(top=10, all_predicates=True))
+    scores = [edge.score for edge in ranked.relations]
     assert len(scores) == 10
     assert scores == sorted(scores, reverse=True)
 
@@ -131,7 +133,7 @@ def test_any_graph_gets_a_finished_sentence_that_does_not_depend_on_its_batch(be
     assert captions == [describer.caption(graph).caption.text for graph in graphs]
     for caption in captions:
         words = caption.lower().split()
-        assert re.fullmatch(r"[A-Z0-9?][^<>]*\.", caption)
+        assert re.fullmatch(r"[A-Z0-9?][^<>]*(\.| \?)", caption)  # the label "?" takes no full stop
         assert words[-1] not in ("a.", "the.", "with.", "and.", "of.", "on.")
     assert not any(judge(graph).added for graph in describer.caption_all(graphs))
 
@@ -158,7 +160,7 @@ def test_mentions_point_at_the_words_of_their_objects(describer):
 
 
 def test_all_interactions_gives_each_verb_once_with_no_threshold(describer):
-    graph = describer.relate(SceneGraph.from_record(RIDER), all_interactions=True)
+    graph = benchmark_record(describer, SceneGraph.from_record(RIDER), Switches(all_interactions=True))
     verbs = [edge.predicate for edge in graph.relations]
     assert verbs[0] == "riding"
     assert len(verbs) == len(set(verbs)) >= 24

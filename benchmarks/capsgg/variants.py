@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from scenecaps.perception import hub
+from scenecaps.pretrained import hub
 
 SEEDS = (0, 1, 2)
 

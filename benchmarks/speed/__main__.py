@@ -1,4 +1,4 @@
-"""python -m benchmarks.speed --data DATA: `describe` beside Transformers' object-detection pipeline."""
+"""python -m benchmarks.speed --data DATA: `describe` beside Transformers' detector and SmolVLM."""
 
 import platform
 from concurrent.futures import ProcessPoolExecutor
@@ -12,19 +12,32 @@ import typer
 from benchmarks.scoring import Data, Ids, Limit, Model, caption_scores, photo_of, true_captions
 from benchmarks.speed.box_ap import box_ap
 from benchmarks.speed.commands import command_figures
-from benchmarks.speed.rows import PEER, measure
-from scenecaps.perception.devices import cpu_threads
-from scenecaps.perception.quality import QUALITIES
-from scenecaps.perception.sessions import FULL_RANGE, safe_levels
+from benchmarks.speed.rows import NO_NARRATOR, PEER, STOCK_NARRATOR, measure
+from scenecaps.pretrained.devices import cpu_threads
+from scenecaps.pretrained.quality import QUALITIES
+from scenecaps.pretrained.sessions import FULL_RANGE, safe_levels
 
-STAGES = ("decoding", "detector", "features", "graph", "caption")
+STAGES = (
+    "decoding",
+    "detector",
+    "features",
+    "looking",
+    "sentences",
+    "questions",
+    "reading",
+    "graph",
+    "caption",
+)
+OTHERS = {"peer": PEER, "narrator": STOCK_NARRATOR, "none": NO_NARRATOR}
 
 
 def main(
     data: Data,
     photos: Ids = "photos/val.txt",
     limit: Limit = None,
-    rows: Annotated[str, typer.Option(help="Qualities, and `peer`.")] = ",".join(["peer", *QUALITIES]),
+    rows: Annotated[str, typer.Option(help="Qualities, `peer`, `narrator` and `none`.")] = ",".join(
+        [*OTHERS, *QUALITIES]
+    ),
     library: Annotated[int, typer.Option(help="Photos in the folder run; 0 skips the commands.")] = 3000,
     graphs: Annotated[int, typer.Option(min=2, help="Graphs in the run of `caption`.")] = 4000,
     runs: Annotated[int, typer.Option(min=1, help="Start-up times are the median of so many.")] = 3,
@@ -34,21 +47,29 @@ def main(
     truth = true_captions(data, photos, limit)
     files = [photo_of(data, key) for key in truth]
     print(f"{photos}, {len(files)} photos; {_hardware(device)}\n")
-    print(f"| | s a photo | times the peer's speed | box AP | CIDEr | peak MB | % {', '.join(STAGES)} |")
-    print("| --- " * 7 + "|")
-    peer = None
-    for name in (PEER if name == "peer" else name for name in rows.split(",") if name):
+    print(
+        "| | s a photo | times the peer's speed | times stock SmolVLM's | box AP | CIDEr | peak MB "
+        f"| % {', '.join(STAGES)} |"
+    )
+    print("| --- " * 8 + "|")
+    seconds = {}
+    for name in (OTHERS.get(name, name) for name in rows.split(",") if name):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             row = process.submit(measure, name, files, device, model).result()
-        peer = row.seconds if name == PEER else peer
+        seconds[name] = row.seconds
         captions = dict(zip(truth, row.captions, strict=False))
         cells = [
             f"{row.seconds:.3f}",
-            f"{peer / row.seconds:.1f}" if peer else "",
-            f"{box_ap(list(truth.values()), row.detections):.1f}",
+            *(
+                f"{seconds[one] / row.seconds:.2f}" if one in seconds else ""
+                for one in (PEER, STOCK_NARRATOR)
+            ),
+            f"{box_ap(list(truth.values()), row.detections):.1f}" if row.detections else "",
             f"{caption_scores(truth, captions).scores()['CIDEr']:.1f}" if captions else "",
             f"{row.megabytes:,.0f}",
-            ", ".join(f"{100 * row.stages[stage] / row.stages.total():.0f}" for stage in STAGES if captions),
+            ", ".join(
+                f"{100 * row.stages[stage] / row.stages.total():.0f}" for stage in STAGES if row.stages
+            ),
         ]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     options = ["--device", device, *(["--model", model] if model else [])]

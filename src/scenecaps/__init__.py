@@ -5,12 +5,13 @@ from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.perception.quality import QualityName
+from scenecaps.pretrained.quality import QualityName
 
 if TYPE_CHECKING:
     from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
     from scenecaps.formats.records import read_records
-    from scenecaps.library.interface import describe_library, search
+    from scenecaps.library.api import describe_library, search
+    from scenecaps.library.checking import check_photos
     from scenecaps.pipeline import Describer
 else:
 
@@ -23,13 +24,14 @@ else:
         return getattr(import_module(_MODULES.get(name, ".core.graph"), __name__), name)
 
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Relation",
     "SceneGraph",
     "SceneObject",
     "ScenecapsError",
     "Tag",
+    "check_photos",
     "describe_library",
     "load",
     "read_records",
@@ -37,8 +39,9 @@ __all__ = [
 ]
 _MODULES = {
     "read_records": ".formats.records",
-    "describe_library": ".library.interface",
-    "search": ".library.interface",
+    "describe_library": ".library.api",
+    "search": ".library.api",
+    "check_photos": ".library.checking",
 }
 
 
@@ -47,6 +50,7 @@ def load(
     *,
     device: str = "auto",
     detector: str | PathLike[str] | None = None,
+    narrator: str | PathLike[str] | None = None,
     beam_size: int | None = None,
     quality: QualityName = "balanced",
     neutral: bool = False,
@@ -60,6 +64,8 @@ def load(
         model: a folder that `scenecaps train` wrote. Parts that it lacks come from the shipped model.
         device: a PyTorch device, such as "cpu" or "cuda". "auto" takes a GPU where there is one.
         detector: the hub name or folder of a Transformers object-detection model.
+        narrator: "none", the hub name or folder of a Transformers vision-language model, or the URL of an
+            OpenAI-style server, to which photos are then sent. The default is SmolVLM-500M.
         beam_size: how many captions the search keeps; 1 is greedy search.
         quality: "fast", "balanced", "precise" or "best"; docs/speed.md compares them.
         neutral: keep words for a person's gender and age out of graphs and captions.
@@ -76,6 +82,7 @@ def load(
         model,
         device=device,
         detector=detector,
+        narrator=narrator,
         beam_size=beam_size,
         quality=quality,
         neutral=neutral,

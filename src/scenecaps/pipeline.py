@@ -2,22 +2,78 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
-from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject, drop_unsure, without_guesses
-from scenecaps.models.choices import Choices
-from scenecaps.models.loaded import Folder, LoadedModels
-from scenecaps.models.relations.settings import Task
-from scenecaps.models.review import doubts, still_open
+from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.graph import Caption, Detail, SceneGraph
+from scenecaps.edits.merging import merged
+from scenecaps.edits.neutral import make_guesses_neutral
+from scenecaps.edits.original import with_original
+from scenecaps.edits.work import mark_caption, own_caption, text_check
+from scenecaps.language.relabelling import make_neutral
+from scenecaps.models import model_folder
+from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.graph_models import grids_for
+from scenecaps.models.limits import Limits
+from scenecaps.models.parser.parser import shipped_parser
 from scenecaps.perception.batches import describe_in_batches
-from scenecaps.perception.devices import one_blas_thread
-from scenecaps.perception.people import add_traits
-from scenecaps.perception.photos import Photo, PhotoSource, open_photo, path_of
-from scenecaps.perception.surroundings import check_setting
-from scenecaps.perception.tagger import name_objects
+from scenecaps.perception.choices import Choices
+from scenecaps.perception.fingerprints import fingerprint_of
+from scenecaps.perception.perceiver import Perceiver
+from scenecaps.perception.records import Folder, photo_if_readable, predicted, unlabelled
+from scenecaps.perception.review import doubts, still_open
+from scenecaps.photos.pixels import Photo, PhotoSource, path_of
+from scenecaps.pretrained.devices import resolve_device
+from scenecaps.pretrained.encoders import Grids
+from scenecaps.pretrained.quality import QualityName
+
+MAX_OBJECTS = 500  # the relation model scores every ordered pair
+MAX_BEAM_SIZE = 50
 
 
-class Describer(LoadedModels):
+class Describer:
     """The loaded models. `scenecaps.load()` makes one. No method changes the graph that it is given."""
+
+    def __init__(
+        self,
+        model: Folder = None,
+        *,
+        device: str = "auto",
+        detector: Folder = None,
+        narrator: Folder = None,
+        beam_size: int | None = None,
+        quality: QualityName = "balanced",
+        neutral: bool = False,
+        detail: Detail = "brief",
+        words: Iterable[str] = (),
+        min_score: float = 0.0,
+    ) -> None:
+        if beam_size is not None and not 1 <= beam_size <= MAX_BEAM_SIZE:
+            raise ScenecapsError(f"the beam size is from 1 to {MAX_BEAM_SIZE}, not {beam_size}")
+        self._choices, self._neutral = Choices().changed(detail, words, min_score), neutral
+        if folder := None if model is None else Path(model):
+            model_folder.check_folder(folder)
+        device = resolve_device(device)
+        self._captioner = Captioner.load(folder, device, neutral=neutral)
+        limits = Limits.of(self._captioner.settings.assembly)
+        self.perceiver = Perceiver(folder, device, quality, limits, detector, narrator)
+        self._beam_size = beam_size or self._captioner.settings.search.beam_size
+        settings = [*self.perceiver.settings, self._captioner.fingerprint, self._beam_size, neutral]
+        self._fingerprint = partial(fingerprint_of, settings)
+
+    @property
+    def fingerprint(self) -> str:
+        """The `model` field of the records that it writes."""
+        return self._fingerprint(self._choices)
+
+    @property
+    def vocabulary(self) -> dict[str, list[str]]:
+        """The objects, predicates, attributes and setting that the captioner has learned. Others work too."""
+        return self._captioner.vocabulary
+
+    def warm_up(self) -> None:
+        """Fetch, compile and load the pretrained models now, and not at the first photo."""
+        self.perceiver.warm_up(self._choices.words)
 
     def describe(
         self,
@@ -32,7 +88,7 @@ class Describer(LoadedModels):
         `detail` and `min_score` replace those of `scenecaps.load`, and `words` add to its own.
         """
         choices = self._choices.changed(detail, words, min_score)
-        return self._described([path_of(photo)], [self._open(photo)], choices)[0]
+        return self._records([path_of(photo)], [self.perceiver.open(photo, digest=True)], choices)[0]
 
     def describe_all(
         self,
@@ -43,33 +99,16 @@ class Describer(LoadedModels):
         min_score: float | None = None,
     ) -> Iterator[SceneGraph]:
         """`describe` for any number of photos, in order and faster. A bad photo gives an error record."""
-        described = partial(self._described, choices=self._choices.changed(detail, words, min_score))
-        return describe_in_batches(photos, self._open, described, self._device, self._quality)
+        described = partial(self._records, choices=self._choices.changed(detail, words, min_score))
+        opened, perceiver = partial(self.perceiver.open, digest=True), self.perceiver
+        return describe_in_batches(photos, opened, described, perceiver.device, perceiver.quality)
 
-    def _open(self, photo: PhotoSource) -> Photo:
-        return open_photo(photo, self._short_side, digest=True)
-
-    @one_blas_thread
-    def _described(
-        self, paths: Sequence[str | None], photos: Sequence[Photo], choices: Choices
-    ) -> list[SceneGraph]:
-        grids = self._eyes.grids([photo.image for photo in photos])
-        seen = self._seen(photos, grids, choices.words)
-        graphs = []
-        for path, photo, (sight, (sure, unsure)) in zip(paths, photos, seen, strict=True):
-            image = ImageInfo(path=path, width=photo.size[0], height=photo.size[1], digest=photo.digest)
-            graphs.append(graph := SceneGraph(image=image, objects=sure, image_vector=sight.packed()))
-            name_objects(graph, unsure, sight, rescore=self._rescores)
-            drop_unsure(graph, choices.min_score)
-        self._models.add_predictions(graphs, grids, rename=True)
-        for graph, photo, (sight, _) in zip(graphs, photos, seen, strict=True):
-            check_setting(graph, sight.whole)
-            add_traits(graph, sight)
-            drop_unsure(graph, choices.min_score)
-            if photo.image.getcolors(maxcolors=1):  # a blank picture looks like the sky
-                graph.objects, graph.relations, graph.setting, graph.kind = [], [], [], None
-        captioned = self._captioned(graphs, grids, choices)
-        return [graph.model_copy(update={"review": doubts(graph) or None}) for graph in captioned]
+    def check(self, photo: PhotoSource, text: str) -> SceneGraph:
+        """The text's graph, placed in the photo and scored. `review` names what is not borne out."""
+        sentence, opened = self.parse(text), self.perceiver.open(photo)
+        graph = self.perceiver.checked(opened, text, sentence, self._choices.words)
+        graph.image, graph.model = opened.info(path_of(photo)), self.fingerprint
+        return graph.model_copy(update={"caption": Caption(text=text, source="person")})
 
     def relate(
         self,
@@ -78,31 +117,23 @@ class Describer(LoadedModels):
         *,
         photos: Folder = None,
         rewrite: bool = False,
-        top: int | None = None,
-        all_predicates: bool = False,
-        all_interactions: bool = False,
-        task: Task | None = None,
-        detections: Sequence[SceneObject] | None = None,
     ) -> SceneGraph:
-        """Keep the graph's objects and whatever has no score, and predict the rest afresh.
+        """Keep the graph's objects and a person's edits, and predict the rest afresh.
 
         `photo` defaults to the file that `graph.image.path` names, looked up from the folder `photos`.
         `rewrite` is as for `caption`.
-        The others are for benchmarks: see `scenecaps.evaluation.predictions.Switches`.
         """
-        if top is not None or all_predicates or all_interactions or task or detections is not None:
-            from scenecaps.evaluation.predictions import Switches, benchmark_record
-
-            switches = Switches(top, all_predicates, all_interactions, task, detections)
-            return benchmark_record(self, graph, photo, photos, switches)
-        related = without_guesses(self._checked_copy(graph))
-        with one_blas_thread:
-            grids = self._labelled(related, self._photo(related, photo, photos))
-            self._models.add_predictions([related], [grids])
+        old = self._checked_copy(graph)
+        fresh, grids = predicted(self.perceiver, old, photo, photos, self._choices)
+        related = merged(old, fresh, same_objects=True)
         if not related.caption:
             return related.model_copy(update={"review": still_open(related)})
         # A caption that the record had must not outlive the graph that it was written from.
         return self._captioned([related], [grids], self._choices.changed(related.caption.detail), rewrite)[0]
+
+    def parse(self, text: str) -> SceneGraph:
+        """The graph that a sentence states, or several do. It has no scores and no boxes."""
+        return shipped_parser().parse(text)
 
     def caption(
         self, graph: SceneGraph, *, photos: Folder = None, detail: Detail | None = None, rewrite: bool = False
@@ -125,3 +156,63 @@ class Describer(LoadedModels):
         """`caption` for a batch, which is faster and gives the same captions."""
         grids = (self._caption_grids(graph, photos) for graph in graphs)
         return self._captioned(graphs, grids, self._choices.changed(detail), rewrite)
+
+    def _records(
+        self, paths: Sequence[str | None], photos: Sequence[Photo], choices: Choices
+    ) -> list[SceneGraph]:
+        return list(map(with_original, self._described(paths, photos, choices)))
+
+    def _described(
+        self, paths: Sequence[str | None], photos: Sequence[Photo], choices: Choices
+    ) -> list[SceneGraph]:
+        graphs = self.perceiver.graphs(photos, choices)
+        for graph, path, photo in zip(graphs, paths, photos, strict=True):
+            graph.image = photo.info(path)
+        captioned = self._captioned(
+            graphs, self.perceiver.networks.grids([one.image for one in photos]), choices
+        )
+        return [graph.model_copy(update={"review": doubts(graph) or None}) for graph in captioned]
+
+    def _checked_copy(self, graph: SceneGraph) -> SceneGraph:
+        copy = SceneGraph.from_record(graph)  # a program may have edited it since it was made
+        if len(copy.objects) > MAX_OBJECTS:
+            raise ScenecapsError(
+                f"the graph has {len(copy.objects):,} objects, and the limit is {MAX_OBJECTS}"
+            )
+        mark_caption(copy)
+        if self._neutral:
+            (make_guesses_neutral if copy.image and copy.image.digest else make_neutral)(copy)
+        copy.model = self.fingerprint
+        return copy
+
+    def _captioned(
+        self,
+        graphs: Sequence[SceneGraph],
+        photos: Iterable[Grids | None],
+        choices: Choices,
+        rewrite: bool = False,
+    ) -> list[SceneGraph]:
+        copies = [self._checked_copy(graph) for graph in graphs]
+        if item := next(filter(None, map(unlabelled, copies)), None):
+            raise ScenecapsError(f"object {item.id} has no label; `relate` gives it one from the photo")
+        told = [graph.model_copy(deep=True) for graph in copies] if self._neutral else copies
+        for graph in told if self._neutral else ():
+            make_neutral(graph)  # a person's words stay in the graph, and out of the caption
+        captions = self._captioner.captions(
+            told, grids_for(self._captioner, photos), self._beam_size, choices.detail
+        )
+        for graph, caption in zip(copies, captions, strict=True):
+            graph.model = self._fingerprint(choices)
+            if rewrite or own_caption(graph) is None:
+                fields = graph.caption.model_extra if graph.caption else None
+                graph.caption = caption.model_copy(
+                    update={"check": text_check(caption.text), **(fields or {})}
+                )
+            graph.review = still_open(graph)
+        return copies
+
+    def _caption_grids(self, graph: SceneGraph, folder: Folder) -> Grids | None:
+        photo = (
+            photo_if_readable(self.perceiver, graph, folder) if self._captioner.settings.visual_size else None
+        )
+        return self.perceiver.networks.grids([photo.image])[0] if photo else None

@@ -88,7 +88,7 @@ def test_qpic_reads_minus_1_as_no_object(read, tmp_path):
             {"subject_id": 0, "object_id": -1, "category_id": 23},
         ],
     }
-    (graph,) = read([entry], "ppdm")
+    (graph,) = read([entry], "qpic")
     assert actions(graph) == {(0, "riding", "instr", "horse"), (0, "smiling", "agent", None)}
     assert (graph.image.id, graph.objects[1].unlabelled) == ("7", ["interactions"])
     entry["file_name"] = "HICO_train2015_00000001.jpg"

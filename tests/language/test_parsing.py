@@ -1,59 +1,10 @@
-import json
-import os
-from importlib.util import find_spec
-from pathlib import Path
-
-import pytest
-
-from scenecaps import SceneGraph, read_records
-from scenecaps.language.parsing.parser import DEFAULT_MODEL, parse_captions
-from scenecaps.language.parsing.records import with_attributes
-
-needs_parser = pytest.mark.skipif(
-    not (os.environ.get("SCENECAPS_PARSER") or find_spec(DEFAULT_MODEL)), reason="needs spaCy's English model"
-)
+from scenecaps import SceneGraph
+from scenecaps.language.parsing.records import as_seen, with_attributes
+from scenecaps.language.parsing.sentence import split
 
 
-def statements(graph):
-    labels = {item.id: item.label for item in graph.objects}
-    return {
-        *(f"{tag.label} {item.label}" for item in graph.objects for tag in item.attributes),
-        *(f"{labels[edge.subject]}/{edge.predicate}/{labels[edge.object]}" for edge in graph.relations),
-    }
-
-
-@needs_parser
-@pytest.mark.parametrize(
-    ("caption", "expected"),
-    [
-        (
-            "A black and white cat sitting on top of a car.",
-            {"black cat", "white cat", "cat/sitting on top of/car"},
-        ),
-        ("A group of people standing next to a bus.", {"group of people", "people/standing next to/bus"}),
-        ("A picture of a man in a red shirt.", {"red shirt", "man/wearing/shirt"}),
-        ("Two dogs that are eating a plate of food", {"2 dogs", "dogs/eating/plate", "food/on/plate"}),
-        ("", set()),
-        ("?!", set()),
-    ],
-)
-def test_captions_become_graphs(caption, expected):
-    assert statements(*parse_captions([caption])) == expected
-
-
-@needs_parser
-def test_convert_gives_a_graph_for_each_reference(run):
-    Path("in.json").write_text(json.dumps({"objects": [], "references": ["A red bus.", "A cat on a bed."]}))
-    assert run("convert", "in.json", "--parse", "graphs", "--out", "out.jsonl").status == 0
-    assert list(map(statements, read_records("out.jsonl"))) == [{"red bus"}, {"cat/on/bed"}]
-
-
-def test_a_missing_parser_is_named(run, monkeypatch):
-    monkeypatch.setenv("SCENECAPS_PARSER", "absent")
-    Path("in.json").write_text(json.dumps({"objects": [], "references": ["A red bus."]}))
-    run("convert", "in.json", "--parse", "graphs", "--out", "out.jsonl").assert_refused(
-        "spaCy", "text-graphs.md"
-    )
+def test_an_accent_that_is_stored_apart_stays_in_its_word():
+    assert split("A pin\u0303ata") == ([["A", "piñata"]], [])
 
 
 def test_an_attribute_goes_only_to_a_box_that_its_noun_must_mean():
@@ -65,3 +16,18 @@ def test_an_attribute_goes_only_to_a_box_that_its_noun_must_mean():
     )
     found = [[tag.label for tag in item.attributes] for item in with_attributes(graph, [parsed]).objects]
     assert found == [["gray"], [], [], [], ["yellow"]]
+
+
+def test_a_parse_in_the_words_of_the_models_that_see():
+    objects = [
+        {"label": "man", "attributes": [{"label": "smiles", "role": "agent"}]},
+        "hat",
+        "bowl",
+        "soup",
+        "lap",
+    ]
+    relations = [[0, "in", 1], [0, "holds", 2], [2, "of", 3], [4, "belonging to", 0]]
+    seen = as_seen(SceneGraph.from_record({"objects": objects, "relations": relations}))
+    triplets = [(edge.subject, edge.predicate, edge.object) for edge in seen.relations]
+    assert triplets == [(0, "wearing", 1), (0, "holding", 2), (3, "in", 2), (0, "has", 4)]
+    assert seen.objects[0].attributes[0].label == "smiling"

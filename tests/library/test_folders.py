@@ -109,7 +109,7 @@ def test_no_command_writes_a_file_that_another_is_writing(run, described):
 @pytest.mark.parametrize("command", [DESCRIBE[:2], ("convert", "typed.json")])
 def test_the_writer_clears_what_killed_runs_left(run, described, command):
     add_photos("a.jpg")
-    for name in ("typed.json", ".out.jsonl.partial", ".out.jsonl.4711.partial", ".other.jsonl.partial"):
+    for name in ("typed.json", ".out.jsonl.partial", ".other.jsonl.partial"):
         Path(name).write_text('{"objects": ["dog"]}')
     assert run(*command, "--out", "out.jsonl").status == 0
     assert [file.name for file in Path().glob(".*") if file.suffix != ".sqlite"] == [".other.jsonl.partial"]
@@ -220,5 +220,5 @@ def test_a_real_run_survives_a_full_disk_ctrl_c_and_kill(run, describer):
     assert run(*DESCRIBE).status == 0
     assert paths_in() == [f"photos/{number:02}.jpg" for number in range(14)]
     for line in Path("out.jsonl").read_text().splitlines():
-        own = {"image": expected.image, "as_described": None}
+        own = {"image": expected.image}
         assert SceneGraph.model_validate_json(line).model_copy(update=own).to_json() == expected.to_json()

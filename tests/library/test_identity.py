@@ -9,7 +9,7 @@ import pytest
 from libraries import DESCRIBE, add_photos, dng, edit_record, paths_in, records_in
 from PIL import Image
 
-from scenecaps.library import matching
+from scenecaps.library import planning
 
 
 def albums():
@@ -31,8 +31,8 @@ def library(run, described):
 
 def test_a_photo_is_read_again_only_when_its_size_or_time_changes(run, library, described, monkeypatch):
     assert records_in()[0]["image"]["digest"] == hashlib.sha256(Path("photos/a.jpg").read_bytes()).hexdigest()
-    hashed, digest_of = [], matching.digest_of
-    monkeypatch.setattr(matching, "digest_of", lambda file: hashed.append(file.name) or digest_of(file))
+    hashed, digest_of = [], planning.file_digest
+    monkeypatch.setattr(planning, "file_digest", lambda file: hashed.append(file) or digest_of(file))
     os.utime("photos/a.jpg", (0, 0))
     for _ in range(2):
         assert run(*DESCRIBE).err == "0 done, 2 skipped, 0 failed\n"

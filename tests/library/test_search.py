@@ -11,7 +11,7 @@ from publishers import text_vectors
 import scenecaps
 from scenecaps.example import EXAMPLE
 from scenecaps.library.search import store
-from scenecaps.perception import text_tower
+from scenecaps.pretrained import text_tower
 
 GRAPHS = {
     "rider": (["man", "horse"], "riding", []),
@@ -206,3 +206,83 @@ def test_other_layouts_of_the_file_give_the_same(search):
     for name, content in forms.items():
         Path(name).write_bytes(content)
         assert whole("cat", name) == ["lap", "upside-down"]
+
+
+RICH = {
+    "rex": {
+        "objects": [{"label": "Rex", "category": "dog"}, {"label": "girl", "name": "Lily Wood"}, "book"],
+        "relations": [["girl", "reading", "book"], ["Rex", "next to", "girl"]],
+        "caption": {"text": "Lily Wood reading a book next to Rex.", "source": "rules"},
+    },
+    "kitty": {"objects": [{"label": "horse", "name": "Kitty"}, "lily"]},
+    "pair": {"objects": ["dog", "dog"]},
+    "pack": {"objects": [{"label": "dog", "count": 6}, "dog", "hoop"], "relations": [[0, "runs through", 2]]},
+    "pizza": {
+        "objects": ["man", {"label": "pizza", "attributes": ["slice of"]}],
+        "relations": [["man", "eats", "pizza"]],
+    },
+    "dip": {
+        "objects": ["woman", "bowl", "guacamole"],
+        "relations": [["woman", "eating", "bowl"], ["bowl", "of", "guacamole"]],
+    },
+    "tennis": {"objects": [{"label": "man", "attributes": [{"label": "playing tennis", "role": "agent"}]}]},
+    "signs": {
+        "objects": ["sign", "bus"],
+        "writing": [{"text": "NO PARKING", "object": 0}, {"text": "Oxford 66", "object": 1}, "Guacamole!"],
+    },
+    "receipt": {
+        "objects": [],
+        "writing": [
+            {"text": text, "box": [0, at, 99, at + 1], "score": 0.6, "seen_by": ["reader"]}
+            for at, text in enumerate(["CAFÉ MÜLLER", *["1 item"] * 300, "TOTAL: $12.50", "Thank", "you"])
+        ],
+    },
+}
+
+
+@pytest.fixture
+def rich(run):
+    Path("library.jsonl").write_text(
+        "\n".join(json.dumps({"image": name} | one) for name, one in RICH.items())
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("Rex", "rex"),
+        ("dog next to a girl", "rex"),
+        ("Lily reading a book", "rex"),
+        ("lily", "rex kitty"),
+        ("flower", "kitty"),
+        ("wood", ""),
+        ("Kitty", "kitty"),
+        ("cat", ""),
+        ("seven dogs", "pack rex pair"),
+        ("2 dogs", "pair rex pack"),
+        ("dogs running through a hoop", "pack"),
+        ("dog run through hoop", "pack"),
+        ("man eating pizza", "pizza"),
+        ("man eating a slice of pizza", "pizza"),
+        ("eating guacamole", "dip"),
+        ("woman eating a bowl of guacamole", "dip"),
+        ("man playing tennis", "tennis"),
+        ("oxford", "signs"),
+        ("66", "signs"),
+        ("muller", "receipt"),
+        ("total", "receipt"),
+        ("$12.50", "receipt"),
+        ("thank you", "receipt"),
+        ("Oxford bus", "signs"),
+        ("sign saying parking", "signs"),
+        ("guacamole", "dip signs"),
+        ("bus without guacamole", "signs"),
+    ],
+)
+def test_names_counts_portions_and_writing_are_found(rich, query, found):
+    assert whole(query) == found.split()
+
+
+def test_a_match_shows_the_name_or_the_writing(rich):
+    best = [next(iter(scenecaps.search("library.jsonl", one))) for one in ("no parking", "dog beside girl")]
+    assert [hit.match for hit in best] == ['"no parking"', "Rex next to Lily Wood"]

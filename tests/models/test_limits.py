@@ -4,6 +4,7 @@ import numpy as np
 
 from scenecaps import SceneGraph, SceneObject
 from scenecaps.example import EXAMPLE
+from scenecaps.models.graph_models import GraphModels
 from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.relations.selection import select_relations
 from scenecaps.models.relations.settings import Output
@@ -26,11 +27,13 @@ def test_the_papers_recipe_gets_its_200_relations_above_its_own_threshold():
 
 def test_the_papers_recipe_gets_the_objects_above_its_own_threshold(describer, monkeypatch):
     doubtful = SceneObject(id=0, label="gizmo", box=(0, 0, 9, 9), score=0.3)
-    monkeypatch.setattr(describer._eyes.detector, "detect", lambda _, least: [[doubtful] * (least < 0.3)])
+    monkeypatch.setattr(
+        describer.perceiver.networks.detector, "detect", lambda _, least: [[doubtful] * (least < 0.3)]
+    )
 
     def has_it():
         return "gizmo" in [item.label for item in describer.describe(EXAMPLE).objects]
 
     assert not has_it()
-    monkeypatch.setattr(describer, "_models", type(describer._models)(limits=PAPER))
+    monkeypatch.setattr(describer.perceiver, "models", GraphModels(limits=PAPER))
     assert has_it()

@@ -16,7 +16,9 @@ from scenecaps.core import installed
 from scenecaps.example import EXAMPLE
 from scenecaps.models import model_folder, runtimes
 from scenecaps.models.captions.captioner import Captioner
+from scenecaps.models.captions.network import Sg2Caps
 from scenecaps.models.graph_models import GraphModels
+from scenecaps.models.parser.parser import shipped_parser
 from scenecaps.training import export
 
 TOYS = Path(__file__).parents[1] / "released/c411caa"
@@ -84,7 +86,11 @@ def exercise(folder):
 
 def test_the_shipped_graphs_on_empty_small_and_large_scenes(compared):
     exercise(None)
-    assert compared == {file.name for file in model_folder.SHIPPED.glob("*.onnx")} and len(compared) == 7
+    parser = shipped_parser.__wrapped__()  # one that was loaded earlier would not be compared
+    texts = ["Dogs", "A man riding a horse.", "a red cup on a table and " * 8 + "a spoon"]
+    for batch in (*([text] for text in texts), texts):
+        assert all(graph.objects for graph in parser.parse_all(batch))
+    assert compared == {file.name for file in model_folder.SHIPPED.glob("*.onnx")} and len(compared) == 8
 
 
 def test_training_exports_a_graph_that_agrees(run, export_part, compared, monkeypatch):
@@ -93,6 +99,19 @@ def test_training_exports_a_graph_that_agrees(run, export_part, compared, monkey
     assert (result.status, "warning" in result.err) == (0, False)
     exercise(Path("model"))
     assert "relations.score.onnx" in compared and Path("model/relations.score.onnx").stat().st_size < 200_000
+
+
+def test_the_papers_captioner_exports_graphs_that_agree(tmp_path, export_part, compared):
+    settings = model_folder.read_part(TOYS / "model", "captions", Captioner.SETTINGS).settings
+    settings = settings.model_copy(update={"visual_size": 5})
+    model_folder.save_part(tmp_path, "captions", settings, Sg2Caps(settings))
+    export_part(tmp_path, "captions")
+    captioner, pair = Captioner.load(tmp_path, "cpu"), {"objects": ["gizmo", "widget"]}
+    edge = {"subject": 0, "predicate": settings.predicates[0], "object": 1}
+    graphs = [SceneGraph.from_record(one) for one in (pair, pair | {"relations": [edge]})]
+    captioner.captions(graphs[:1])
+    captioner.captions(graphs, [None, np.ones((2, 2, 5), np.float32)])
+    assert compared == {"captions.encode.onnx", "captions.step.onnx"}
 
 
 def test_a_graph_of_other_weights_is_not_used(tmp_path):
@@ -136,5 +155,5 @@ print({{"torch", "transformers"}} & sys.modules.keys())
 @pytest.mark.parametrize("options", [{"device": "cuda"}, {"model": TOYS / "model"}, {"detector": TOYS}])
 def test_without_pytorch_a_feature_that_needs_it_names_what_to_install(monkeypatch, options):
     monkeypatch.setattr(installed, "find_spec", lambda name: None)
-    with pytest.raises(ScenecapsError, match="needs PyTorch: run pip uninstall scenecaps-slim"):
+    with pytest.raises(ScenecapsError, match='needs the "torch" extra'):
         scenecaps.load(**options).warm_up()

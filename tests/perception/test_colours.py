@@ -1,9 +1,9 @@
 import numpy as np
 from PIL import Image
 
-from scenecaps.perception import colours, hub
-from scenecaps.perception.eyes import Eyes
-from scenecaps.perception.quality import QUALITIES
+from scenecaps.perception.networks import Networks
+from scenecaps.pretrained import colours, hub
+from scenecaps.pretrained.quality import QUALITIES
 from scenecaps.training.cache import FeatureCache
 
 CPU = "cpu"
@@ -30,6 +30,6 @@ def test_training_and_describing_see_the_same_features(tmp_path):
     flag().save(file)
     cache = FeatureCache(name, CPU)
     cache.fill([file])
-    (grids,) = Eyes(hub.DETECTOR, [hub.VISUAL_ENCODER], CPU, QUALITIES["balanced"]).grids([flag()])
+    (grids,) = Networks(hub.DETECTOR, None, [hub.VISUAL_ENCODER], CPU, QUALITIES["balanced"]).grids([flag()])
     assert grids(name).shape[2] == grids(hub.VISUAL_ENCODER).shape[2] + colours.BINS
     np.testing.assert_allclose(cache.grid(file), grids(name), atol=0.02, rtol=0.01)

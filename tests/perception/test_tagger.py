@@ -4,23 +4,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import skimage.data
 import torch
 from matplotlib.figure import Figure
-from PIL import Image
 from publishers import text_vectors
 
 import scenecaps
 from scenecaps import SceneGraph, SceneObject
 from scenecaps.example import EXAMPLE
 from scenecaps.language.lexicon import lexicon
-from scenecaps.perception import hub
-from scenecaps.perception.in_torch import load_pretrained
-from scenecaps.perception.prompts import prompt_of
-from scenecaps.perception.sight import Sight
-from scenecaps.perception.siglip import Pooler
-from scenecaps.perception.tagger import name_objects
-from scenecaps.perception.text_tower import stored_vectors
-from scenecaps.perception.words import Words
+from scenecaps.perception.witnesses.words import Words
+from scenecaps.pretrained import hub
+from scenecaps.pretrained.in_torch import load_pretrained
+from scenecaps.pretrained.prompts import prompt_of
+from scenecaps.pretrained.siglip import Pooler
+from scenecaps.pretrained.text_tower import stored_vectors
 
 
 def test_the_words_are_many_and_none_is_about_a_persons_origin_faith_or_health():
@@ -62,30 +60,30 @@ def test_doubt_between_siblings_gives_the_broader_word(chances, name):
 
 def test_the_example_has_no_soup(describer):
     graph = describer.describe(EXAMPLE)
-    words = {tag.label for tag in graph.setting}
+    words = {one.label for one in (*graph.objects, *graph.setting)}
     assert "soup" not in words and words & {"coffee", "espresso"}
     assert graph.kind is None
 
 
-def named(describer, objects, *, rescore=True):
-    """The example's objects, had the detector found these."""
-    image = Image.open(EXAMPLE).convert("RGB")
-    graph = SceneGraph(image={"width": image.width, "height": image.height}, objects=objects)
-    sight = Sight(describer._eyes.grids([image])[0](hub.IMAGE_ENCODER), describer._eyes.words(()))
-    name_objects(graph, [], sight, rescore=rescore)
-    return graph.objects
+def named(describer, objects, monkeypatch, photo=EXAMPLE):
+    """The photo's objects, had the detector found these."""
+    monkeypatch.setattr(describer.perceiver.networks.detector, "detect", lambda *_: [objects])
+    return describer.describe(photo).objects
 
 
-def test_a_wrong_class_is_replaced(describer):
-    (cup,) = (item for item in describer.describe(EXAMPLE).objects if item.label == "cup")
-    first = named(describer, [cup.model_copy(update={"label": "giraffe"})])[0]
-    assert first.label != "giraffe" and first.box == cup.box
+def test_a_wrong_class_is_replaced(describer, monkeypatch):
+    photo = skimage.data.chelsea()
+    (cat,) = (item for item in describer.describe(photo).objects if item.category == "cat")
+    found = named(describer, [cat.model_copy(update={"label": "giraffe", "score": 0.9})], monkeypatch, photo)
+    assert [item.category for item in found if item.box == cat.box] == ["cat"]
 
 
-def test_a_small_false_detection_goes_unless_another_detector_scored_it(describer):
+def test_a_small_false_detection_goes_unless_another_detector_scored_it(describer, monkeypatch):
     toilet = SceneObject(id=0, label="toilet", box=(5, 5, 35, 35), score=0.85)
-    assert "toilet" not in [item.label for item in named(describer, [toilet])]
-    assert named(describer, [toilet], rescore=False)[0] == toilet
+    assert "toilet" not in [item.label for item in named(describer, [toilet], monkeypatch)]
+    monkeypatch.setattr(describer.perceiver, "_is_detr", False)
+    found = named(describer, [toilet], monkeypatch)
+    assert [(item.box, item.score) for item in found if item.label == "toilet"] == [(toilet.box, 0.85)]
 
 
 def test_a_chart_is_called_that_and_holds_no_objects(describer, tmp_path, monkeypatch):
@@ -100,8 +98,10 @@ def test_a_chart_is_called_that_and_holds_no_objects(describer, tmp_path, monkey
         "A chart.",
     )
     assert graph.caption.told[0].kind
-    with describer._at_work, ThreadPoolExecutor(1) as beside:  # as among other photos
-        monkeypatch.setattr(describer._eyes.detector, "_network", None)  # so it would fail if it ran
+    with describer.perceiver._at_work, ThreadPoolExecutor(1) as beside:  # as among other photos
+        monkeypatch.setattr(
+            describer.perceiver.networks.detector, "_network", None
+        )  # so it would fail if it ran
         assert beside.submit(describer.describe, tmp_path / "chart.png").result() == graph
 
 

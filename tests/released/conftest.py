@@ -2,13 +2,13 @@ import shutil
 
 import pytest
 
-from .running import RELEASES, serving
+from .running import HERE, serving
 
 
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+@pytest.fixture
 def release(request, tmp_path, monkeypatch):
-    """A copy of a release's folder, which is the working directory."""
-    copy = shutil.copytree(request.param, tmp_path / request.param.name)
+    """A copy of the folder of each release that `@of` names, which is the working directory."""
+    copy = shutil.copytree(HERE / request.param, tmp_path / request.param)
     monkeypatch.chdir(copy)
     return copy
 

@@ -10,57 +10,30 @@ import os
 import random
 import shutil
 import signal
+import string
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 
+import torch
 from PIL import Image, ImageDraw, ImageOps
 from safetensors import safe_open
+from tokenizers import Tokenizer, models
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 import scenecaps
 
-from . import surface
-from .running import COMMAND, HERE, command, succeed
-from .toy import BY_HAND, MARK, PARTS, answers, loss_curve
+from . import code_blocks, surface
+from .running import COMMAND, HERE, command, serving, succeed
+from .toy import BY_HAND, MARK, NOTE, OWN_FIELDS, PARTS, answers, loss_curve
 
 COLOURS = {"red": ("rubid", "emberland"), "blue": ("azurid", "frostland")}  # an attribute and a setting
 TOP, BOTTOM = [24, 4, 72, 50], [24, 46, 72, 92]
-TYPED = {
-    "image": {"path": "photos/café 17.jpg", "id": "17", "width": 640, "height": 480, "camera": "made up"},
-    "model": "3f9c1a7e",
-    "objects": [
-        {
-            "id": 4,
-            "label": "rider",
-            "category": "person",
-            "box": [210.5, 40, 380, 330],
-            "score": 0.99,
-            "attributes": [{"label": "smiling", "score": 0.8, "role": "agent", "checked": True}, "tall"],
-            "tracker_id": 12,
-        },
-        {"id": 9, "label": "horse", "category": "horse", "box": [120, 150, 520, 460], "score": 0.98},
-        {"id": 2, "label": "person", "box": [10, 20, 60, 200], "unlabelled": ["interactions"]},
-    ],
-    "relations": [
-        {"subject": 4, "predicate": "riding", "object": 9, "score": 0.97}
-        | {"source": "interaction", "role": "instr"},
-        {"subject": 2, "predicate": "behind", "object": 9, "score": 0.5, "source": "relation"},
-        {"subject": 2, "predicate": "waving at", "object": 4, "note": "typed"},
-    ],
-    "setting": [{"label": "beach", "score": 0.7}, "night"],
-    "caption": {
-        "text": "A rider on a horse.",
-        "mentions": [
-            {"start": 2, "end": 7, "object": 4, "style": "bold"},
-            {"start": 13, "end": 18, "object": 9},
-        ],
-        "language": "en",
-    },
-    "references": ["Someone rides a horse.", "A horse on a beach."],
-    "album": {"title": "Été 馬", "stars": [1, 2.5], "shared": False},
-}
+# The page stores an absolute path, so the library is made at one that says nothing of the machine.
+LIBRARY_FOLDER = Path("/tmp/scenecaps-sample")
 
 
 def write_lines(path, records):
@@ -115,15 +88,31 @@ def make_data():
         )
     write_lines("data/things.jsonl", things)
     write_lines("data/people.jsonl", people)
+    found = [{"label": "dog", "score": 0.99}, {"label": "gizmo", "score": 0.6}]
+    write_lines(
+        "data/choices.jsonl", [{"objects": found[::way], "references": ["A gizmo."]} for way in (1, -1)] * 8
+    )
+
+
+def make_label_encoder():
+    """Random weights on single letters, which is enough to tell labels apart."""
+    letters = {letter: number for number, letter in enumerate(" " + string.ascii_lowercase)}
+    tokenizer = Tokenizer(models.BPE(letters, [], unk_token=" "))
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained("encoder")
+    sizes = {"hidden_size": 16, "intermediate_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1}
+    torch.manual_seed(0)
+    BertModel(BertConfig(vocab_size=len(letters), max_position_embeddings=64, **sizes)).save_pretrained(
+        "encoder"
+    )
 
 
 def make_model(scratch):
     Path("model").mkdir()
     for part in PARTS:
         succeed("train", f"recipes/tiny/{part}.toml", "--data", "data", "--out", scratch / "model")
-        for suffix in ("json", "safetensors"):
-            shutil.copy(scratch / f"model/{part}.{suffix}", "model")
-    write_json("model-answers.json", answers(scenecaps.load("model")))
+        for file in scratch.glob(f"model/{part}.*"):
+            shutil.copy(file, "model")
+    write_json("model-answers.json", answers("model"))
 
 
 def make_checkpoint(part, scratch):
@@ -131,7 +120,7 @@ def make_checkpoint(part, scratch):
     out = scratch / f"stopped-{part}"
     train = ["train", f"recipes/tiny/stopped-{part}.toml", "--data", "data", "--out", str(out)]
     with subprocess.Popen([*COMMAND, *train], stderr=subprocess.PIPE, text=True) as run:
-        next(line for line in run.stderr if line.startswith("Epoch 15 of"))
+        next(line for line in run.stderr if line.startswith("Epoch 12 of"))
         time.sleep(0.02)
         run.send_signal(signal.SIGINT)
         run.communicate()
@@ -145,45 +134,90 @@ def make_checkpoint(part, scratch):
     return {"done": done, "unbroken losses": [round(loss, 4) for loss in losses.values()]}
 
 
-def make_libraries(checkout):
-    """Each run is killed after four photos. Its last line is then cut, as a full disk would leave it."""
+def exiftool(*arguments):
+    subprocess.run(["exiftool", "-quiet", "-overwrite_original", *arguments], check=True)
+
+
+def make_photos(checkout):
+    """Eight views of the bundled example, each named for what will be done to it, and one bad file."""
     Path("photos").mkdir()
     with Image.open(next(checkout.glob("src/**/coffee.jpg"))) as example:
         photo = ImageOps.contain(example.convert("RGB"), (300, 300))
-    photo.save("photos/a.jpg")
-    Path("photos/b.jpg").write_text("not a photo\n")
-    ImageOps.mirror(photo).save("photos/c.jpg")
-    ImageOps.grayscale(photo).save("photos/d.jpg")
-    ImageOps.fit(photo, (200, 200)).save("photos/e.jpg")
-    for name, options, lines in (("library.jsonl", ["--xmp"], 4), ("library.csv", ["--format", "csv"], 5)):
-        file = Path(name)
-        with subprocess.Popen([*COMMAND, "describe", "photos", "--out", name, *options]) as run:
-            while not file.exists() or file.read_bytes().count(b"\n") < lines:
-                assert run.poll() is None
-                time.sleep(0.005)
-            run.kill()
-        *whole, last = file.read_text(encoding="utf-8").splitlines(keepends=True)
-        assert len(whole) == lines - 1
-        if name.endswith(".csv"):
-            whole[1] = whole[1].replace(next(csv.reader([whole[1]]))[1], BY_HAND)
-        else:
-            record = json.loads(whole[0]) | {"caption": {"text": BY_HAND}, "album": "kitchen"}
-            record["objects"][0] |= {"label": "heirloom"}
-            del record["objects"][0]["score"]
-            whole[0] = json.dumps(record) + "\n"
-        file.write_text("".join(whole) + last[: len(last) // 2], encoding="utf-8")
+    square = ImageOps.fit(photo, (200, 200))
+    views = {
+        "photos/label": photo,
+        "photos/predicate": ImageOps.mirror(photo),
+        "photos/deletion": ImageOps.grayscale(photo),
+        "photos/caption": square,
+        "photos/rated": ImageOps.mirror(square),
+        "photos/merged": ImageOps.grayscale(square),
+        "photos/pruned": ImageOps.mirror(ImageOps.grayscale(square)),
+        "added": ImageOps.mirror(ImageOps.grayscale(photo)),
+    }
+    for name, view in views.items():
+        view.save(f"{name}.jpg")
+    Path("photos/bad.jpg").write_text("not a photo\n")
+    exiftool("-XMP:Rating=4", "-XMP:Description=Breakfast in Turin", "-XMP:Subject=Turin", "photos/rated.jpg")
+    exiftool(
+        "-XMP:Rating=2", "-XMP:Description=Before the train", "-XMP:Subject=Milan", "photos/merged.jpg.xmp"
+    )
 
 
-def make_records(scratch):
-    typed = scratch / "typed.jsonl"
-    write_lines(typed, [TYPED])
-    described = command("describe", "photos/a.jpg", "photos/b.jpg", "--json").out
-    ranked = succeed("relate", typed, "--top", "3", "--json").out
-    converted = succeed("convert", typed, "--out", "-").out
-    Path("records.jsonl").write_text(converted + described + ranked, encoding="utf-8")
-    Path("exports").mkdir()
-    for name in ("gqa", "sgg-benchmark", "sgbench", "caption-results"):
-        succeed("convert", typed, "--to", name, "--out", f"exports/{name}.json")
+def edit_in_the_file():
+    """As in a text editor, one kind of edit a record, so that none is noticed only by way of another."""
+    lines = Path("library.jsonl").read_text(encoding="utf-8").splitlines()
+    records = {Path(record["image"]["path"]).stem: record for record in map(json.loads, lines)}
+
+    def item(photo, label):
+        return next(one for one in records[photo]["objects"] if one["label"] == label)
+
+    item("label", "cup")["label"] = "heirloom"
+    records["predicate"]["relations"][0]["predicate"] = "glued to"
+    records["deletion"]["objects"].remove(item("deletion", "spoon"))
+    records["caption"]["caption"]["text"] = BY_HAND
+    records["rated"] |= OWN_FIELDS | {"review": [*records["rated"].get("review", []), NOTE]}
+    item("rated", "cup")["owner"] = "Gran"
+    item("pruned", "cup")["label"] = "keepsake"
+    write_lines("library.jsonl", records.values())
+
+
+def edit_in_a_spreadsheet():
+    with Path("library.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.reader(file))
+    next(row for row in rows if row[0] == "photos/caption.jpg")[1] = BY_HAND
+    with Path("library.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def edit_on_the_page():
+    with serving("--library", "library.jsonl") as client:
+        photo = ("added.jpg", Path("added.jpg").read_bytes())
+        opened = client.post("/page/library", files={"photo": photo}).raise_for_status().json()
+        record = opened["record"] | {
+            "caption": {"text": BY_HAND, "source": "person"},
+            "references": [BY_HAND],
+        }
+        record["objects"].append({"id": 40, "label": "crumb", "box": [5, 5, 25, 25], "attributes": ["stale"]})
+        saving = {"json": record, "headers": {"If-Match": opened["version"]}}
+        client.put(f"/page/library/{opened['key']}", **saving).raise_for_status()
+    Path("added.jpg").unlink()
+
+
+def make_library(checkout):
+    """Described, edited in every way, and described again, so that the sidecars have followed."""
+    describe = ["describe", "photos", "--out", "library.jsonl", "--xmp", "--txt"]
+    make_photos(checkout)
+    assert command(*describe).status == 1  # of the bad file
+    assert command("describe", "photos", "--out", "library.csv", "--format", "csv").status == 1
+    edit_in_the_file()
+    edit_in_a_spreadsheet()
+    edit_on_the_page()
+    exiftool("-XMP:Subject+=Piedmont", "-XMP:Subject-=spoon", "photos/label.jpg.xmp")
+    Path("photos/predicate.txt").write_text(BY_HAND, encoding="utf-8")
+    Path("put-away").mkdir()
+    for file in Path("photos").glob("pruned.*"):
+        file.rename(f"put-away/{file.name}")
+    assert command(*describe, "--prune").status == 1
 
 
 def main(name, checkout):
@@ -193,15 +227,17 @@ def main(name, checkout):
     Path("recipes/shipped").mkdir()
     for recipe in checkout.glob("recipes/*.toml"):
         shutil.copy(recipe, "recipes/shipped")
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        make_data()
-        make_model(scratch)
-        write_json(
-            "stopped.json", {part: make_checkpoint(part, scratch) for part in ("relations", "captions")}
-        )
-        make_libraries(checkout)
-        make_records(scratch)
+    code_blocks.store(checkout)
+    make_data()
+    make_label_encoder()
+    with tempfile.TemporaryDirectory() as scratch:
+        make_model(Path(scratch))
+        write_json("stopped.json", {"captions": make_checkpoint("captions", Path(scratch))})
+    LIBRARY_FOLDER.mkdir()
+    with chdir(LIBRARY_FOLDER):
+        make_library(checkout)
+    shutil.copytree(LIBRARY_FOLDER, ".", dirs_exist_ok=True)
+    shutil.rmtree(LIBRARY_FOLDER)
     Path("surface.json").write_text(surface.as_text(surface.whole_surface()), encoding="utf-8")
 
 

@@ -15,11 +15,17 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import httpx
+import pytest
 
 HERE = Path(__file__).parent
-RELEASES = sorted(path.parent for path in HERE.glob("*/surface.json"))
+RELEASES = ["c411caa", "e0ad189"]  # oldest first
 COMMAND = [sys.executable, "-m", "scenecaps"]
 TOKEN = "a-made-up-token"
+
+
+def of(*releases):
+    """Runs a test in the folders of these releases."""
+    return pytest.mark.parametrize("release", releases, indirect=True)
 
 
 class Result(NamedTuple):
@@ -68,14 +74,14 @@ def recipe_refusal(recipe):
 
 
 @contextmanager
-def serving():
+def serving(*options, token=TOKEN):
     """A client of `scenecaps serve`, on a free port of the loopback address."""
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         with log.open("wb") as file:
             server = subprocess.Popen(
-                [*COMMAND, "serve", "--host", "127.0.0.1", "--port", "0"],
-                env=os.environ | {"SCENECAPS_TOKEN": TOKEN},
+                [*COMMAND, "serve", *options, "--host", "127.0.0.1", "--port", "0"],
+                env=os.environ | ({"SCENECAPS_TOKEN": token} if token else {}),
                 stdout=file,
                 stderr=file,
             )
@@ -84,7 +90,7 @@ def serving():
             while not (address := re.search(rb"(http://127\.0\.0\.1:\d+)\D", log.read_bytes())):
                 assert server.poll() is None and time.monotonic() < deadline, log.read_text()
                 time.sleep(0.1)
-            headers = {"Authorization": f"Bearer {TOKEN}"}
+            headers = {"Authorization": f"Bearer {token}"} if token else {}
             url = address[1].decode()
             with httpx.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as client:
                 yield client

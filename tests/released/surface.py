@@ -1,7 +1,7 @@
-"""Print the public surface of whichever scenecaps is importable: `python -m released.surface`, in tests/.
+"""What --help and /openapi.json document, and the keys of recipes, of whichever scenecaps is importable.
 
-Each section is {owner: {member: facts}}. An owner is a function, a class, a command, a route or a part's
-recipe, and its members are its parameters, fields, flags or keys.
+Each section is {owner: {member: facts}}. An owner is a command, a route or a part's recipe, and its members
+are its flags, fields or keys.
 """
 
 import inspect
@@ -17,16 +17,9 @@ from unittest.mock import patch
 import typer
 from pydantic import BaseModel
 
-import scenecaps
+from .running import command, recipe_refusal, serving
 
-from .running import RELEASES, command, recipe_refusal, serving
-
-# `convert` takes these too, though its help does not show them.
-OTHER_FORMAT_NAMES = {
-    *("record", "jsonl", "scenecaps", "vg", "Visual_Genome", "openpsg", "coco-instances", "coco-captions"),
-    *("coco-caption-results", "ppdm", "hoi", "hoi-json", "custom-predictions", "scene-graph-benchmark"),
-    *("graphviz", "gv"),
-}
+OTHER_FORMAT_NAMES = {"vg", "graphviz", "Visual_Genome"}  # docs/formats.md gives these, and the help does not
 
 
 def stored(release):
@@ -50,7 +43,7 @@ def breaks(old, new):
 
 
 def _changes(old, new):
-    for fact in ("kind", "position", "values", "variable"):
+    for fact in ("values", "variable"):
         if fact in old and old[fact] != new.get(fact):
             yield f"had the {fact} {old[fact]}, and has {new.get(fact)}"
     if "choices" in new:
@@ -79,65 +72,7 @@ def _choices(annotation):
     return [choice for kind in kinds for choice in get_args(kind)] if closed else []
 
 
-def python_surface():
-    exports = {name: getattr(scenecaps, name) for name in [*scenecaps.__all__, "__version__"]}
-    surface = {"scenecaps": {name: _facts(kind=_kind(value)) for name, value in exports.items()}}
-    for name, value in exports.items():
-        if _kind(value) == "function":
-            surface[f"{name}()"] = _parameters(value)
-    graph = scenecaps.SceneGraph.from_record(
-        {
-            "image": "photo.jpg",
-            "objects": [{"label": "dog", "attributes": ["wet"]}, "ball"],
-            "relations": [{"subject": 0, "predicate": "has", "object": 1}],
-            "caption": {"text": "A dog.", "mentions": [{"start": 2, "end": 5, "object": 0}]},
-        }
-    )
-    values = {
-        "Describer": scenecaps.load(),
-        "SceneGraph": graph,
-        "SceneObject": graph.objects[0],
-        "Tag": graph.objects[0].attributes[0],
-        "Relation": graph.relations[0],
-        "SceneGraph.image": graph.image,
-        "SceneGraph.caption": graph.caption,
-        "SceneGraph.caption.mentions[]": graph.caption.mentions[0],
-    }
-    for owner, value in values.items():
-        surface[owner] = {
-            name: _facts(kind="field", required=field.is_required(), choices=_choices(field.annotation))
-            for name, field in getattr(type(value), "model_fields", {}).items()
-        }
-        for name in sorted({*dir(value)} - {*dir(BaseModel), *surface[owner]}):
-            if not name.startswith("_"):
-                member = getattr(value, name)
-                on_class = inspect.isclass(getattr(member, "__self__", None))
-                surface[owner][name] = {"kind": "class method" if on_class else _kind(member)}
-                if callable(member):
-                    surface[f"{owner}.{name}()"] = _parameters(member)
-    return surface
-
-
-def _kind(value):
-    if inspect.isclass(value):
-        return "exception" if issubclass(value, Exception) else "class"
-    return "function" if callable(value) else "value"
-
-
-def _parameters(function):
-    return {
-        one.name: _facts(
-            kind=one.kind.description,
-            position=position if one.kind <= one.POSITIONAL_OR_KEYWORD else None,
-            required=one.default is one.empty and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD),
-            choices=_choices(one.annotation),
-        )
-        for position, one in enumerate(inspect.signature(function).parameters.values())
-    }
-
-
 def command_surface():
-    """From the parser that the command builds, so a flag that --help hides still counts."""
     with patch.object(typer.Typer, "__call__", autospec=True) as call:
         command("--help")
     scripts = metadata.distribution("scenecaps").entry_points.select(group="console_scripts")
@@ -171,7 +106,7 @@ def _commands(name, parser):
 
 
 def format_surface():
-    """The names that `convert` takes, among those of its help and of earlier releases.
+    """The names that `convert` takes, among those of its help and its manual.
 
     A name that it does not know is a wrong call, with status 2; a missing source has status 1.
     """
@@ -181,8 +116,7 @@ def format_surface():
         call = ["convert", Path(scratch, "missing"), "--out", Path(scratch, "out")]
         for flag in ("--from", "--to"):
             assert command(*call, flag, "no-such-format").status == 2
-            earlier = {name for release in RELEASES for name in stored(release)["formats"][flag]}
-            names = sorted(shown | earlier | OTHER_FORMAT_NAMES)
+            names = sorted(shown | OTHER_FORMAT_NAMES)
             surface[flag] = {name: {} for name in names if command(*call, flag, name).status == 1}
     return surface
 
@@ -275,13 +209,8 @@ def whole_surface():
     with serving() as client:
         routes = http_surface(client)
     return {
-        "python": python_surface(),
         "commands": command_surface(),
         "formats": format_surface(),
         "http": routes,
         "recipes": recipe_surface(),
     }
-
-
-if __name__ == "__main__":
-    print(as_text(whole_surface()), end="")

@@ -1,4 +1,4 @@
-"""A program written against a release keeps working."""
+"""Programs that use what the manual's prose and tables promise. test_examples.py runs its code."""
 
 import os
 import runpy
@@ -8,16 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from .running import COMMAND, succeed
+from .running import COMMAND, RELEASES, of, succeed
+
+pytestmark = of(RELEASES[-1])
 
 
-@pytest.mark.parametrize("name", ["photos", "benchmark", "other_libraries"])
+@pytest.mark.parametrize("name", ["photos", "library", "other_libraries"])
 def test_a_python_program(release, name):
     runpy.run_path(f"programs/{name}.py")
 
 
-def test_a_program_that_calls_the_commands(release):
-    runpy.run_path("programs/commands.py")["main"](succeed)
+@pytest.mark.parametrize("name", ["commands", "benchmark"])
+def test_a_program_that_calls_the_commands(release, name):
+    runpy.run_path(f"programs/{name}.py")["main"](succeed)
 
 
 def test_a_shell_script(release, monkeypatch):

@@ -10,7 +10,7 @@ import pytest
 import scenecaps
 
 from . import toy
-from .running import recipe_refusal, succeed
+from .running import RELEASES, of, recipe_refusal, succeed
 
 
 def lines_of(text):
@@ -37,6 +37,7 @@ def records(release):
     return lines_of(Path("records.jsonl").read_text(encoding="utf-8"))
 
 
+@of("c411caa")
 def test_records_are_read_and_written_whole(records):
     graphs = list(scenecaps.read_records("records.jsonl"))
     assert_holds([json.loads(graph.to_json()) for graph in graphs], records)
@@ -45,6 +46,7 @@ def test_records_are_read_and_written_whole(records):
     assert [bool(graph.error) for graph in graphs] == [False, False, True, False]
 
 
+@of("c411caa")
 def test_a_new_caption_changes_nothing_else_of_a_record(records):
     good = [record for record in records if "error" not in record]
     Path("good.jsonl").write_text("\n".join(map(json.dumps, good)))
@@ -54,6 +56,7 @@ def test_a_new_caption_changes_nothing_else_of_a_record(records):
 
 
 @pytest.mark.parametrize("name", ["gqa", "sgg-benchmark", "sgbench", "caption-results"])
+@of("c411caa")
 def test_an_export_is_read_back(records, name):
     def triplets(record):
         labels = {item["id"]: item["label"] for item in record["objects"]}
@@ -82,6 +85,7 @@ def library_rows(name, *, whole_lines=False):
     [("library.jsonl", ["--xmp"]), ("library.csv", ["--format", "csv"])],
     ids=["json", "csv"],
 )
+@of("c411caa")
 def test_a_half_finished_library_is_carried_on(release, name, options):
     """Whatever weights wrote it. Photo a was edited, b failed, c is done, d is half written and e is new."""
     before = dict(library_rows(name, whole_lines=True))
@@ -107,45 +111,54 @@ def assert_sees_colours(describer):
 
 
 def assert_learned_captions(describer):
+    if Path("data/choices.jsonl").exists():  # a captioner with a copy head learns what to tell, and no words
+        for graph in describer.caption_all(toy.choices()):
+            assert [part.label for part in graph.caption.told] == ["gizmo"], graph.caption.text
+        return
     assert {"gizmo", "widget"} <= set(describer.vocabulary["objects"])
     for graph in describer.caption_all(toy.things()):
         assert toy.MARK in toy.words(graph), graph.caption.text
 
 
-def assert_learned_relations(describer):
-    for truth in toy.things():
-        (edge,) = describer.relate(toy.bare(truth, photo=False), top=1).relations
+def assert_learned_relations(model):
+    for truth, graph in zip(toy.things(), toy.ranked(model, toy.things(), "--top", 1), strict=True):
+        (edge,) = graph.relations
         assert (edge.subject, edge.predicate, edge.object) == (0, truth.relations[0].predicate, 1)
 
 
-def assert_stored_scores(describer):
-    stored, today = json.loads(Path("model-answers.json").read_text()), toy.answers(describer)
+def assert_stored_scores(model):
+    stored, today = json.loads(Path("model-answers.json").read_text()), toy.answers(model)
     for kind, graphs in stored.items():
         tolerance = 0.05 if "photo" in kind else 0.01  # the image encoder rounds differently on other CPUs
         assert today[kind] == [pytest.approx(scores, abs=tolerance) for scores in graphs], kind
 
 
+@of(*RELEASES)
 def test_every_part_of_a_model_folder_is_used(release):
     describer = scenecaps.load("model")
-    assert_stored_scores(describer)
+    assert_stored_scores("model")
     assert_sees_colours(describer)
     assert_learned_captions(describer)
-    assert describer.describe("photos/e.jpg").caption.text
+    assert describer.describe(max(Path("photos").glob("*.jpg"))).caption.text
 
 
 def train(recipe, out):
     succeed("train", f"recipes/tiny/{recipe}.toml", "--data", "data", "--out", out)
 
 
+@of(*RELEASES)
 def test_a_model_folder_is_fine_tuned(release):
     train("tuned-relations", "tuned")
     train("tuned-captions", "tuned")
-    describer = scenecaps.load("tuned")
-    assert_learned_relations(describer)
-    assert_learned_captions(describer)
+    assert_learned_relations("tuned")
+    assert_learned_captions(scenecaps.load("tuned"))
 
 
-@pytest.mark.parametrize("part", ["relations", "captions"])
+@pytest.mark.parametrize(
+    ("release", "part"),
+    [("c411caa", "relations"), ("c411caa", "captions"), ("e0ad189", "captions")],
+    indirect=["release"],
+)
 def test_an_interrupted_run_resumes(release, part):
     stopped = json.loads(Path("stopped.json").read_text())[part]
     done, unbroken = stopped["done"], stopped["unbroken losses"]
@@ -157,15 +170,18 @@ def test_an_interrupted_run_resumes(release, part):
     assert losses[done + 1] < unbroken[done] + (unbroken[0] - unbroken[done]) / 3, (
         "the weights are fresh ones"
     )
-    check = assert_learned_relations if part == "relations" else assert_learned_captions
-    check(scenecaps.load(f"stopped-{part}"))
+    if part == "relations":
+        assert_learned_relations("stopped-relations")
+    else:
+        assert_learned_captions(scenecaps.load("stopped-captions"))
 
 
+@of("c411caa")
 def test_recipes_train_all_four_parts(release):
     for part in toy.PARTS:
         train(part, "trained")
     describer = scenecaps.load("trained")
-    assert_learned_relations(describer)
+    assert_learned_relations("trained")
     assert_sees_colours(describer)
     assert_learned_captions(describer)
     twirling, dozing = (describer.relate(toy.bare(graph, photo=False)) for graph in toy.people())
@@ -173,13 +189,14 @@ def test_recipes_train_all_four_parts(release):
     assert "0 dozing" in toy.scores(dozing) and "0 twirling 1" not in toy.scores(dozing)
 
 
+@of("c411caa")
 def test_a_recipe_fine_tunes_the_shipped_model(release):
     train("tuned-shipped", "tuned")
-    graph = toy.bare(toy.things()[0], photo=False)
-    ranked = scenecaps.load("tuned").relate(graph, top=10_000, all_predicates=True)
+    (ranked,) = toy.ranked("tuned", toy.things()[:1], "--top", 10_000, "--all-predicates")
     assert {"tops", "props"} < {edge.predicate for edge in ranked.relations}
 
 
+@of(*RELEASES)
 def test_the_recipes_that_came_with_a_release_are_accepted(release):
     refusals = {recipe.name: recipe_refusal(recipe) for recipe in Path("recipes/shipped").glob("*.toml")}
     assert refusals and refusals == dict.fromkeys(refusals)

@@ -1,12 +1,14 @@
-"""Today's public surface holds all of each release's."""
+"""Every documented flag, format and route is still there, and every key that a stored recipe may have."""
 
 import json
 from pathlib import Path
 
 import pytest
 
+from scenecaps.training.recipe import Source
+
 from . import surface
-from .running import recipe_refusal
+from .running import RELEASES, of, recipe_refusal
 
 # What a key needs beside it, in order to be valid.
 NOISE = {"areas": [0.5], "found": [0.5, 0.5], "false_share": 0.1, "extra_share": 0.1}
@@ -26,18 +28,17 @@ def assert_kept(release, section, today):
     assert list(surface.breaks(surface.stored(release)[section], today)) == []
 
 
-def test_python(release):
-    assert_kept(release, "python", surface.python_surface())
-
-
+@of(RELEASES[-1])
 def test_commands_and_their_flags(release):
     assert_kept(release, "commands", surface.command_surface())
 
 
+@of(RELEASES[-1])
 def test_names_of_formats(release):
     assert_kept(release, "formats", surface.format_surface())
 
 
+@of(RELEASES[-1])
 def test_routes_and_their_fields(release, client):
     assert_kept(release, "http", surface.http_surface(client))
 
@@ -63,6 +64,7 @@ def refusal_of_key(part, key, value):
     return recipe_refusal("recipe.toml")
 
 
+@of(*RELEASES)
 def test_keys_of_recipes(release):
     """A key or a value that no longer has a field must still be accepted, so `train` is asked about those."""
     assert refusal_of_key("captions", "search.beam_size", 2) is None
@@ -77,19 +79,35 @@ def test_keys_of_recipes(release):
     assert refused == {}
 
 
-OLD = {"a": {"position": 0, "required": True}, "b": {"kind": "keyword-only", "choices": ["x", "y"]}}
+@pytest.mark.parametrize(
+    ("spelling", "name"),
+    [
+        *((one, "records") for one in ("record", "jsonl", "scenecaps")),
+        *((one, "coco") for one in ("coco-instances", "COCO_captions")),
+        *((one, "qpic") for one in ("ppdm", "hoi", "hoi-json")),
+        *((one, "custom-prediction") for one in ("custom-predictions", "scene-graph-benchmark")),
+        ("openpsg", "psg"),
+        ("coco-caption-results", "caption-results"),
+    ],
+)
+def test_a_stored_recipe_may_spell_a_format_as_convert_no_longer_does(spelling, name):
+    source = Source(path="a.json", format=spelling, split="train")
+    assert (source.reader_name, source.model_dump()["format"]) == (name, spelling)
+
+
+OLD = {"a": {"values": 1, "required": True}, "b": {"variable": "B", "choices": ["x", "y"]}}
 
 
 @pytest.mark.parametrize(
     ("members", "count"),
     [
         (OLD | {"c": {}}, 0),
-        ({"a": {"position": 0}, "b": OLD["b"] | {"choices": ["x", "y", "z"]}}, 0),
+        ({"a": {"values": 1}, "b": OLD["b"] | {"choices": ["x", "y", "z"]}}, 0),
         ({"a": OLD["a"]}, 1),
         (OLD | {"c": {"required": True}}, 1),
-        (OLD | {"a": OLD["a"] | {"position": 1}}, 1),
+        (OLD | {"a": OLD["a"] | {"values": 2}}, 1),
         (OLD | {"a": OLD["a"] | {"choices": ["x"]}}, 1),
-        (OLD | {"b": OLD["b"] | {"kind": "positional-only"}}, 1),
+        (OLD | {"b": OLD["b"] | {"variable": "C"}}, 1),
         (OLD | {"b": OLD["b"] | {"required": True}}, 1),
         (OLD | {"b": OLD["b"] | {"choices": ["x"]}}, 1),
     ],

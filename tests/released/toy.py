@@ -1,15 +1,20 @@
 """Questions to a model of the made-up data. The working directory is a release's folder."""
 
 import re
+import tempfile
 from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import scenecaps
 
+from .running import succeed
+
 PARTS = ("relations", "interactions", "attributes", "captions")
 MARK = "snorkily"  # it ends every reference and is in no graph, so only a captioner of this data writes it
 BY_HAND = "Gran's heirloom, as typed by hand."
+OWN_FIELDS = {"album": {"title": "Été 馬", "stars": [1, 2.5]}}
+NOTE = "ask Gran whose it was"
 
 
 def things():
@@ -20,6 +25,11 @@ def things():
 def people():
     """One who twirls, and one who dozes."""
     return list(scenecaps.read_records("data/people.jsonl"))[:2]
+
+
+def choices():
+    """Two things of which every reference tells only the less sure, as no other captioner would."""
+    return list(scenecaps.read_records("data/choices.jsonl"))[:2]
 
 
 def bare(graph, *, photo):
@@ -41,19 +51,23 @@ def scores(graph):
     return edges | {f"{item.id} {tag.label}": tag.score for item in graph.objects for tag in item.attributes}
 
 
-def answers(describer):
+def ranked(model, graphs, *switches, photo=False):
+    """What `relate` makes of the bare graphs, with these switches for benchmarks."""
+    with tempfile.TemporaryDirectory() as scratch:
+        given, related = Path(scratch, "given.jsonl"), Path(scratch, "related.jsonl")
+        given.write_text("".join(bare(graph, photo=photo).to_json() + "\n" for graph in graphs))
+        succeed("relate", given, "--model", model, "--photos", ".", "--out", related, *switches)
+        return list(scenecaps.read_records(related))
+
+
+def answers(model):
     """Scores that no threshold or clean-up has touched."""
-
-    def relations(graph, photo):
-        return scores(describer.relate(bare(graph, photo=photo), top=4, all_predicates=True))
-
-    return {
-        "relations": [relations(graph, photo=False) for graph in things()],
-        "relations with the photo": [relations(graph, photo=True) for graph in things()],
-        "interactions": [
-            scores(describer.relate(bare(graph, photo=False), all_interactions=True)) for graph in people()
-        ],
+    graphs = {
+        "relations": ranked(model, things(), "--top", 4, "--all-predicates"),
+        "relations with the photo": ranked(model, things(), "--top", 4, "--all-predicates", photo=True),
+        "interactions": ranked(model, people(), "--all-interactions"),
     }
+    return {kind: [scores(graph) for graph in some] for kind, some in graphs.items()}
 
 
 def loss_curve(model):

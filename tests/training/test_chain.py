@@ -5,10 +5,8 @@ import os
 import re
 import shutil
 import subprocess
-from importlib.util import find_spec
 from pathlib import Path
 
-import pytest
 from accelerate.state import AcceleratorState
 from made_up_downloads import HELD_OUT_WORD, write_downloads
 
@@ -38,8 +36,6 @@ def commands_of(shell, *script):
 
 
 def test_the_shipped_recipes_run_from_the_downloads_to_a_caption(run, program):
-    if not find_spec("spacy"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs spaCy")
     shutil.copytree(RECIPES, "recipes")
     for recipe in Path("recipes").glob("*.toml"):
         shrink(recipe)

@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from released.code_blocks import every_version
 from vg150_files import LABELS, write_vg150
 
 import scenecaps
@@ -77,8 +78,9 @@ def workshop_record(rng):
     }
 
 
-def test_the_guide_to_ones_own_data(run):
-    guide = (REPOSITORY / "docs/own-data.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("version", [name for name in every_version() if name.startswith("own-data ")])
+def test_the_guide_to_ones_own_data(run, version):
+    guide = "".join(f"```{language}\n{code}```\n" for language, code in every_version()[version])
     rng = random.Random(0)
     Path("workshop").mkdir()
     for name, count in (("train", 60), ("test", 20)):

@@ -14,10 +14,12 @@ from toy_world import BRIEF, CAPTIONS, COMMON, RELATIONS, record
 
 import scenecaps
 from scenecaps import SceneGraph
+from scenecaps.evaluation.predictions import Switches, benchmark_record
 from scenecaps.formats.common.files import read_lines
 from scenecaps.models.model_folder import PARTS
 from scenecaps.training import checkpoints
 from scenecaps.training.data import read_source
+from scenecaps.training.datasets.needs import missing_for
 from scenecaps.training.loop import rate_factor
 from scenecaps.training.recipe import Schedule, Source, read_recipe
 
@@ -28,7 +30,9 @@ def test_both_parts_learn_new_words(train):
     assert (train(RELATIONS).status, train(CAPTIONS).status) == (0, 0)
     describer, rng = scenecaps.load("model"), random.Random(1)
     for truth in (record(rng) for _ in range(10)):
-        graph = describer.relate(SceneGraph.from_record(truth | {"relations": []}), top=1)
+        graph = benchmark_record(
+            describer, SceneGraph.from_record(truth | {"relations": []}), Switches(top=1)
+        )
         assert (
             graph.relations[0].model_dump(include={"subject", "predicate", "object"}) == truth["relations"][0]
         )
@@ -153,14 +157,14 @@ def test_a_bad_recipe_is_named(train, recipe, cause):
 
 
 def sources_of_the_shipped_models():
-    """Each once, since reading one takes seconds. HICO-DET and FACTUAL have no COCO ids."""
+    """Each once, since reading one takes seconds. HICO-DET, FACTUAL and Flickr8k have no COCO ids."""
     files = [file for part in PARTS for file in RECIPES.glob(f"{part}*.toml")]
     sources = (source for file in files for source in read_recipe(file).data.train)
     keys = {"path", "format", "split", "instances", "only", "exclude", "share"}
     distinct = {
         source.model_dump_json(include=keys)
         for source in sources
-        if source.format not in ("hico-det", "factual")
+        if source.format not in ("hico-det", "factual", "flickr")
     }
     return list(map(Source.model_validate_json, sorted(distinct)))
 
@@ -172,3 +176,16 @@ def test_no_shipped_model_trains_on_a_test_photo(data_folder, source):
     trained = {str(getattr(image, "coco_id", image.id)) for image in images}
     assert len(trained) > 2000
     assert not trained & {str(int(line)) for line in read_lines(data_folder / "never_train.txt")}
+
+
+def test_flickr8k_is_optional_and_only_its_training_photos_are_learned_from(tmp_path):
+    recipe, flickr = RECIPES / "captions.toml", tmp_path / "flickr8k"
+    (source,) = (one for one in read_recipe(recipe).data.train if one.format == "flickr")
+    without = missing_for(recipe, tmp_path)
+    assert read_source(source, tmp_path) == [] and not any("flickr" in need for need in without)
+
+    flickr.mkdir()
+    (flickr / "Flickr8k.token.txt").write_text("1_a.jpg#0\tA dog runs .\n2_b.jpg#0\tA cat sits .\n")
+    assert set(missing_for(recipe, tmp_path)) == {*without, "flickr8k/Flickr_8k.trainImages.txt"}
+    (flickr / "Flickr_8k.trainImages.txt").write_text("1_a.jpg\n")
+    assert [one.graph.objects[0].label for one in read_source(source, tmp_path)] == ["dog"]

@@ -3,40 +3,63 @@ import json
 import os
 import threading
 from contextlib import ExitStack
-from functools import cache
 
 import httpx
 import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
+from scenecaps import SceneGraph
 from scenecaps.example import EXAMPLE
-from scenecaps.library.shelf import Library
-from scenecaps.pipeline import Describer
+from scenecaps.library.library import Library
+from scenecaps.perception.perceiver import Perceiver
 from scenecaps.web.server import create_app, listen
 
 PATIENCE = float(os.environ.get("SCENECAPS_TEST_PATIENCE", 30)) * 1000
 expect.set_options(timeout=PATIENCE)
 CHROMIUM = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-gpu"]
+SEEN = {
+    "objects": [
+        {"label": label, "category": label, "box": box, "score": score, "seen_by": ["detector"]}
+        for label, box, score in (
+            ("cup", [172, 18, 410, 300], 0.98),
+            ("spoon", [324, 66, 425, 326], 0.9),
+            ("dining table", [0, 0, 600, 400], 0.85),
+        )
+    ],
+    "relations": [{"subject": 0, "predicate": "on", "object": 2, "score": 0.9, "seen_by": ["relations"]}],
+}
+
+
+@pytest.fixture
+def fixed_graph(monkeypatch):
+    """Every photo shows SEEN, whatever the weights would say. Reading it and captioning it stay real."""
+    monkeypatch.setattr(
+        Perceiver, "graphs", lambda _, photos, choices: [SceneGraph.from_record(SEEN) for _ in photos]
+    )
 
 
 @pytest.fixture
 def serve(describer):
-    """Starts a real server on loopback, and gives a client of it."""
+    """Starts a real server on loopback, and gives a client that has opened the printed address, `entry`."""
     with ExitStack() as stack:
 
         def start(**options):
             listener = stack.enter_context(listen("127.0.0.1", 0))
-            config = uvicorn.Config(
-                create_app(describer, **options), log_config=None, timeout_graceful_shutdown=1
-            )
+            app = create_app(describer, **options)
+            config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1)
             server = uvicorn.Server(config)
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
             address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            return stack.enter_context(httpx.Client(base_url=address, timeout=120, trust_env=False))
+            client = stack.enter_context(httpx.Client(base_url=address, timeout=120, trust_env=False))
+            client.entry = address
+            if app.state.access and app.state.access.is_made:
+                client.entry += f"/?token={app.state.access.token}"
+                client.get(client.entry)
+            return client
 
         yield start
 
@@ -55,7 +78,7 @@ def library(tmp_path):
                 {"label": one, "box": box} for one, box in zip((subject, object_), boxes, strict=True)
             ],
             "relations": [{"subject": 0, "predicate": predicate, "object": 1}],
-            "caption": f"A {subject} {predicate} a {object_}.",
+            "caption": {"text": f"A {subject} {predicate} a {object_}.", "source": "rules"},
             "album": "mine",
         }
         return json.dumps(record)
@@ -86,10 +109,9 @@ def browser(program):
 
 
 @pytest.fixture
-def visit(browser, serve, describer, describe_once, monkeypatch):
-    """Opens the page of a new server, whose models see each photo once in all the tests."""
+def visit(browser, serve, fixed_graph):
+    """Opens the page of a new server."""
     errors = []
-    monkeypatch.setattr(Describer, "describe", lambda _, photo: describe_once(photo).model_copy(deep=True))
     with ExitStack() as stack:
 
         def open_page(device=None, **options):
@@ -101,16 +123,11 @@ def visit(browser, serve, describer, describe_once, monkeypatch):
             page.on(
                 "console", lambda message: "Content Security" in message.text and errors.append(message.text)
             )
-            page.goto(str(serve(**options).base_url))
+            page.goto(serve(**options).entry)
             return page
 
         yield open_page
     assert errors == []
-
-
-@pytest.fixture(scope="session")
-def describe_once(describer):
-    return cache(describer.describe)
 
 
 @pytest.fixture

@@ -63,6 +63,23 @@ def test_a_token_opens_the_api_by_header_and_the_pages_by_link(serve):
         assert (page.status_code, page.url.path, page.url.query) == (200, path, b"")
 
 
+def test_a_library_is_closed_without_the_printed_token_and_the_api_is_open(serve, library):
+    client, other = serve(library=library), serve(library=library)
+    key, cookie = client.get("/page/library").json()["hits"][0]["key"], next(iter(client.cookies.values()))
+    client.cookies.clear()
+    paths = ["", "/state", "/records", "/lookup", f"/{key}", f"/{key}/photo", f"/{key}/thumbnail"]
+    asked = [(method, f"/page/library{path}") for method in ("GET", "POST", "PUT") for path in paths]
+    assert {client.request(*one).status_code for one in asked} == {401}
+    assert "address that it printed" in client.get("/", headers={"Accept": "text/html"}).text
+    assert client.get("/", params={"token": other.entry}).status_code == 401
+    assert client.post("/api/caption", json={"objects": ["dog"]}).status_code == 200
+    assert client.get("/docs/").status_code == 200
+    assert client.get("/api/health", headers={"Host": "site.example"}).status_code == 403
+    assert client.get("/", params={"token": client.entry}, follow_redirects=True).status_code == 200
+    assert client.get("/page/library", headers={"Origin": str(other.base_url)}).status_code == 403
+    assert cookie not in client.entry and set(client.cookies).isdisjoint(other.cookies)
+
+
 def test_scripts_have_their_type_whatever_the_system_says(serve, monkeypatch):
     mimetypes.init()
     monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")

@@ -8,15 +8,17 @@ import sys
 import threading
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import httpx
 import pytest
 
-from scenecaps import read_records
+from scenecaps import SceneGraph, read_records
 from scenecaps.example import EXAMPLE
 from scenecaps.formats.common.writing import locked
+from scenecaps.photos.pixels import open_photo
 from scenecaps.pipeline import Describer
 from scenecaps.web import guard
 
@@ -40,8 +42,23 @@ def test_the_answers_equal_the_commands(serve, run):
     assert client.post("/api/relate", files={"photo": PHOTO, "record": text.encode("utf-16")}).text == related
     assert client.get("/api/health").json()["model"] == record["model"]
     assert set(client.get("/openapi.json").json()["paths"]) == {
-        f"/api/{name}" for name in ("describe", "caption", "relate", "health")
+        f"/api/{name}" for name in ("describe", "caption", "relate", "check", "health")
     }
+
+
+def test_a_text_is_checked_against_an_upload(serve, monkeypatch):
+    def check(_, photo, text):
+        size = open_photo(photo, 100).size
+        return SceneGraph.from_record({"objects": [], "caption": text, "review": [str(size)]})
+
+    monkeypatch.setattr(Describer, "check", check, raising=False)
+    post = partial(serve().post, "/api/check")
+    record = post(files={"photo": PHOTO}, data={"text": "A café."}).json()
+    assert (record["image"]["path"], record["caption"]["text"]) == ("coffee.jpg", "A café.")
+    assert record["review"] == ["(600, 400)"]
+    bad = post(files={"photo": ("notes.jpg", b"text")}, data={"text": "A dog."}), post(files={"photo": PHOTO})
+    causes = [(one.status_code, one.json()["detail"].partition(":")[0]) for one in bad]
+    assert causes == [(422, "notes.jpg"), (422, "text")]
 
 
 def test_a_path_in_a_request_is_never_opened(serve):
@@ -99,7 +116,7 @@ def test_other_sites_are_refused(serve):
         assert client.get("/api/health", headers=headers).status_code == status, headers
 
 
-def test_past_the_queue_comes_a_503_while_health_and_captions_still_answer(serve, monkeypatch):
+def test_past_the_queue_comes_a_503_while_health_and_captions_still_answer(serve, fixed_graph, monkeypatch):
     started, release, describe = threading.Event(), threading.Event(), Describer.describe
 
     def slowly(self, photo):
@@ -188,6 +205,20 @@ def test_a_save_waits_its_turn_and_undoes_no_other_programs_change(serve, librar
     assert (saving(client, opened), library.path.read_text()) == (412, changed)
 
 
+def test_records_reach_the_page_with_a_persons_parts_marked(serve, fixed_graph, library):
+    client = serve(library=library)
+    record = client.post("/api/describe", files={"photo": PHOTO}).json()
+    record["objects"][0]["label"], record["caption"]["text"] = "bowl", "Typed over."
+    library.path.write_text(text := json.dumps(record))
+    bundle = client.post("/page/bundle", files={"record": text.encode(), "photo": PHOTO}).content
+    opened = [
+        client.post("/page/unpack", files={"file": one}).json()["items"][0] for one in (text.encode(), bundle)
+    ]
+    for found in (one["record"] for one in (entry(client, 0), *opened)):
+        assert ["score" in item for item in found["objects"][:2]] == [False, True]
+        assert (found["caption"]["source"], found["as_described"]) == ("person", record["as_described"])
+
+
 def test_a_zip_that_unpacks_past_the_limit_is_refused(serve):
     file = io.BytesIO()
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -203,34 +234,33 @@ def test_the_command_refuses_an_open_address_without_a_token_and_a_port_in_use(r
         run("serve", "--port", taken.getsockname()[1]).assert_refused("cannot listen", "in use")
 
 
-def test_the_command_serves_until_ctrl_c(describer):
+def test_the_command_serves_at_the_address_that_it_prints_until_ctrl_c(describer, library):
     describer.warm_up()
     with subprocess.Popen(
-        [sys.executable, "-m", "scenecaps", "serve", "--port", "0"],
+        [sys.executable, "-m", "scenecaps", "serve", "--port", "0", "--library", library.path],
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            found = (re.search(r"http://127\.0\.0\.1:\d+/", line) for line in process.stderr)
-            page = httpx.get(next(filter(None, found))[0], timeout=60, trust_env=False)
+            found = (re.search(r"http://127\.0\.0\.1:\d+/\S*", line) for line in process.stderr)
+            page = httpx.get(next(filter(None, found))[0], timeout=60, trust_env=False, follow_redirects=True)
         finally:
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert "<title>scenecaps</title>" in page.text
 
 
-def test_the_detail_and_a_persons_caption(serve):
+def test_the_detail_and_a_persons_caption(serve, fixed_graph):
     client = serve()
     record = {"objects": ["dog"], "caption": {"text": "Our Rex.", "source": "person"}}
 
-    def text(query):
-        return client.post(f"/api/caption{query}", json=record).json()["caption"]["text"]
-
-    assert [text(""), text("?rewrite=true"), text("?rewrite=true&detail=full")] == [
-        "Our Rex.",
-        "A dog.",
-        "There is a dog.",
+    queries = ("", "?rewrite=true", "?rewrite=true&detail=full")
+    captions = [client.post(f"/api/caption{query}", json=record).json()["caption"] for query in queries]
+    assert [(one["text"], one.get("detail")) for one in captions] == [
+        ("Our Rex.", None),
+        ("A dog.", None),
+        ("A dog.", "full"),
     ]
     assert client.post("/api/caption?detail=long", json=record).status_code == 422
     related = client.post("/api/relate", data={"record": json.dumps(record), "rewrite": "true"}).json()

@@ -8,12 +8,13 @@ from zipfile import ZipFile
 
 import pillow_heif
 import pytest
-from pages import downloaded, drop, node, type_into
+from pages import downloaded, drop, node, press, type_into
 from PIL import Image
 from playwright.sync_api import expect
 
 import scenecaps
-from scenecaps import read_records
+from scenecaps import SceneGraph, read_records
+from scenecaps.evaluation.predictions import Switches, benchmark_record
 from scenecaps.example import EXAMPLE
 
 ONLY_CHROMIUM = pytest.mark.skipif(
@@ -57,7 +58,7 @@ def test_the_slider_leaves_out_guesses_but_not_a_persons_edits(page):
     page.get_by_role("slider").fill("1")
     expect(page.locator(".edge")).to_have_count(0)
     expect(page.locator("#caption")).to_contain_text("bowl")
-    expect(page.locator("#state")).to_contain_text("left out")
+    expect(page.locator("#delete-hidden")).to_be_visible()
 
 
 def test_a_drawn_box_gets_a_label_and_relations(page):
@@ -98,7 +99,7 @@ def test_a_correction_is_downloaded_and_fine_tunes_a_model(page, run):
     (graph,) = read_records(
         next(Path("corrected").glob("coffee-*.jsonl")).rename("corrected/coffee.jpg.jsonl")
     )
-    assert (graph.references, graph.setting[-1].label) == (["My espresso."], "cafe")
+    assert (graph.references, graph.setting[-1].label) == (["My espresso."], "cafe") and graph.as_described
     assert "shiny" in [tag.label for item in graph.objects for tag in item.attributes]
     Path("recipe.toml").write_text(
         'format = "scenecaps-recipe/1"\npart = "relations"\nstart_from = "shipped"\n'
@@ -107,7 +108,9 @@ def test_a_correction_is_downloaded_and_fine_tunes_a_model(page, run):
     )
     assert run("train", "recipe.toml", "--data", "corrected", "--out", "tuned").status == 0
     for model, knows in (("tuned", True), (None, False)):
-        found = scenecaps.load(model).relate(graph, EXAMPLE, top=5, all_predicates=True)
+        found = benchmark_record(
+            scenecaps.load(model), graph, Switches(top=5, all_predicates=True), "corrected"
+        )
         assert ("stirring" in [edge.predicate for edge in found.relations]) == knows
 
 
@@ -159,13 +162,100 @@ def test_the_api_docs_need_no_other_site(visit):
     expect(page.get_by_role("heading", name="POST /api/describe")).to_be_visible()
 
 
-def test_the_full_description_is_a_click_away(page):
-    caption = page.locator("#caption")
+def test_the_full_description_is_a_click_away_and_each_caption_is_pythons(page, describer):
+    caption, graph = page.locator("#caption"), SceneGraph.from_record(record_in(page))
     brief = caption.inner_text()
-    page.get_by_label("Full description").check()
-    expect(caption).to_contain_text(re.compile(r" is .*spoon|spoon.* is "))
-    page.get_by_label("Full description").uncheck()
-    expect(caption).to_have_text(brief)
+    for detail in ("full", "brief"):
+        with page.expect_request("**/api/caption*") as asked:
+            page.get_by_label("Full description").set_checked(detail == "full")
+        sent = SceneGraph.from_record(asked.value.post_data_json)
+        assert (sent.caption, sent.as_described) == (graph.caption, graph.as_described)
+        graph = describer.caption(graph, detail=detail)
+        expect(caption).to_have_text(graph.caption.text)
+        assert (graph.caption.text == brief) == (detail == "brief")
+
+
+def test_a_name_a_count_and_writing_are_edited(page):
+    node(page, "cup").click()
+    type_into(page.get_by_label("Name", exact=True), "Chip")
+    expect(node(page, "Chip")).to_contain_text("cup")
+    type_into(page.get_by_label("Name", exact=True), "")
+    type_into(page.get_by_label("Count"), "lots")
+    expect(page.get_by_role("alert")).to_contain_text("A count is")
+    type_into(page.get_by_label("Count"), "3")
+    expect(node(page, "cup x3")).to_be_visible()
+    for text in ("MADE IN", "<b>18/10"):
+        type_into(page.get_by_label("Add writing"), text)
+    press(page, "Remove MADE IN")
+    type_into(page.get_by_label("Writing", exact=True), "<b>18/8")
+    page.get_by_label("Writing's object").select_option(label="on spoon")
+    assert record_in(page)["writing"][0].keys() == {"text", "object"}
+    node(page, "spoon").press("Delete")
+    record = record_in(page)
+    (cup,) = (item for item in record["objects"] if item["label"] == "cup")
+    assert (cup["count"], "name" in cup, record["writing"]) == (3, False, [{"text": "<b>18/8"}])
+
+
+def test_witnesses_show_until_a_person_changes_the_part_and_long_writing_is_folded(visit):
+    def seen(*names):
+        return {"score": 0.6, "seen_by": names}
+
+    cup = {"label": "cup", "box": [170, 20, 410, 280], "attributes": [{"label": "red"} | seen("attributes")]}
+    graph = {
+        "image": {"width": 600, "height": 400},
+        "objects": [
+            cup | seen("detector", "tagger", "<b>"),
+            {"label": "sheep", "count": 3} | seen("narrator"),
+        ],
+        "relations": [{"subject": 0, "predicate": "belonging to", "object": 1} | seen("narrator")],
+        "writing": [{"text": f"line {at}", "box": [0, at, 99, at + 1]} | seen("reader") for at in range(60)],
+    }
+    page = visit()
+    drop(page, ("seen.jsonl", json.dumps(graph).encode()))
+    node(page, "cup").click()
+    lines, witnesses = page.get_by_label("Writing", exact=True), page.locator("#inspector .seen-by")
+    names = ["the object detector, the word matcher and <b>", "the attribute model", "the narrator"]
+    expect(witnesses).to_have_text([f"Seen by {one}" for one in names])
+    node(page, "sheep").click()
+    type_into(page.get_by_label("Count"), "4")
+    type_into(page.get_by_label("Predicate", exact=True), "near")
+    expect(witnesses).to_have_count(0)
+    expect(lines).to_have_count(5)
+    press(page, "Show all 60 lines")
+    type_into(lines.last, "mine")
+    press(page, "Show fewer")
+    expect(lines).to_have_count(6)
+    record = record_in(page)
+    parts = [*record["objects"], *record["relations"], *record["writing"][-2:]]
+    assert ["seen_by" in part for part in parts] == [True, False, False, True, False]
+    for _ in range(3):
+        press(page, "Undo")
+    page.locator("#threshold").fill("0.7")
+    expect(page.locator(".node")).to_have_count(0)
+
+
+def test_a_typed_caption_offers_to_change_the_graph(page):
+    caption, offer, cup = (
+        page.locator("#caption"),
+        page.locator("#offer"),
+        page.locator(".box", has_text="cup"),
+    )
+    before, place = caption.inner_text(), cup.get_attribute("style")
+    typed = before.replace("cup", "bowl")
+    press(page, "Edit caption")
+    type_into(page.get_by_label("Your caption"), before.replace("cup", "boat"))
+    expect(offer.locator("li")).to_have_text(["Change cup → boat"])
+    press(page, "Edit caption")
+    type_into(page.get_by_label("Your caption"), typed)
+    expect(offer.locator("li")).to_have_text(["Change cup → bowl"])
+    expect(cup).to_be_visible()
+    press(page, "Change the graph")
+    expect(page.locator(".box", has_text="bowl")).to_have_attribute("style", place)
+    expect(caption).to_have_text(typed)
+    expect(offer).to_be_hidden()
+    press(page, "Undo")
+    expect(cup).to_be_visible()
+    expect(caption).to_contain_text("boat")
 
 
 def record_in(page):
@@ -179,6 +269,7 @@ def test_the_slider_keeps_an_unsure_object_that_carries_an_edit(page):
     page.get_by_label("New relation's object").select_option(label="cup")
     type_into(page.get_by_label("New predicate"), "stirring")
     page.get_by_role("slider").fill("1")
+    page.locator("#delete-hidden").click()
     record = record_in(page)
     labels = {item["label"]: [tag["label"] for tag in item["attributes"]] for item in record["objects"]}
     assert (labels, [edge["predicate"] for edge in record["relations"]]) == (

@@ -1,7 +1,6 @@
 """The page with `--library`, in a browser."""
 
 import json
-from pathlib import Path
 
 import pytest
 from libraries import edit_record, records_in
@@ -10,7 +9,7 @@ from playwright.sync_api import expect
 
 from scenecaps import read_records
 from scenecaps.example import EXAMPLE
-from scenecaps.library.companions.writer import Companions
+from scenecaps.library.sidecars.writer import Sidecars
 
 
 @pytest.fixture
@@ -33,7 +32,7 @@ def labels_in(library):
 
 def test_a_photo_is_found_corrected_and_saved_with_its_sidecar(page, library):
     graph = next(read_records(library.path))
-    Companions(xmp=True).write(graph, graph.image.path)
+    Sidecars(xmp=True).write(graph, graph.image.path)
     type_into(page.get_by_role("searchbox"), "giraffe")
     expect(page.locator("#found")).to_contain_text("No photo matches")
     type_into(page.get_by_role("searchbox"), "person feeding a horse")
@@ -63,12 +62,15 @@ def test_a_double_click_saves_a_caption_that_is_being_typed(page, library):
 
 
 def test_a_caption_typed_into_the_file_outlives_an_edit_of_the_graph(page, library):
-    edit_record(0, lambda record: record.update(caption="Gran, on her horse."), library.path)
+    reasons = ['unsure of "person"', "ask Gran"]
+    edit_record(0, lambda record: record["objects"][0].update(score=0.5), library.path)
+    edit_record(0, lambda record: record.update(caption="Gran, on her horse.", review=reasons), library.path)
     expect(page.locator("#grid")).to_contain_text("Gran")
     rename_the_horse(page, "zebra")
     page.keyboard.press("Control+s")
     expect(page.locator("#state")).to_have_text("Saved")
-    assert records_in(library.path)[0]["caption"]["text"] == "Gran, on her horse."
+    saved = records_in(library.path)[0]
+    assert (saved["caption"]["text"], saved["review"]) == ("Gran, on her horse.", ["ask Gran"])
 
 
 @pytest.mark.parametrize(("choice", "label"), [("Keep mine", "zebra"), ("Take theirs", "pony")])
@@ -124,7 +126,7 @@ def test_added_photos_join_the_library_once(page, library):
     expect(node(page, "cup")).to_be_visible()
     page.get_by_role("button", name="Library").click()
     expect(page.locator("#grid button")).to_have_count(3)
-    photo = Path(records_in(library.path)[-1]["image"]["path"])
+    photo = library.path.parent / (records_in(library.path)[-1]["image"]["path"])
     assert (photo.parent.name, photo.read_bytes()) == ("library-photos", EXAMPLE.read_bytes())
 
 

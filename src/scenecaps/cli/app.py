@@ -8,10 +8,12 @@ import typer
 from typer.core import TyperCommand
 
 import scenecaps
-from scenecaps.cli import console
+from scenecaps.cli import console, options
+from scenecaps.cli.check import check
 from scenecaps.cli.describe import OptionalAddress, describe
 from scenecaps.cli.evaluate import evaluate
 from scenecaps.cli.graph_commands import caption, relate
+from scenecaps.cli.parse import parse
 from scenecaps.cli.prepare import prepare
 from scenecaps.cli.search import search
 from scenecaps.cli.serve import serve
@@ -44,6 +46,8 @@ def _start(
 app.command(cls=OptionalAddress)(describe)
 app.command()(relate)
 app.command()(caption)
+app.command()(parse)
+app.command()(check)
 app.command()(serve)
 app.command()(search)
 
@@ -93,9 +97,7 @@ def convert(
     ] = None,
     parse: Annotated[
         Literal["graphs", "attributes"] | None,
-        typer.Option(
-            help="Parse the references with spaCy: into a graph each, or into their boxes' attributes."
-        ),
+        typer.Option(help="Parse the references: into a graph each, or into their boxes' attributes."),
     ] = None,
     truth: Annotated[
         Path | None,
@@ -105,6 +107,7 @@ def convert(
         Path | None,
         typer.Option(metavar="PATH", help="To sgg-benchmark: keep the class ids of this other split."),
     ] = None,
+    force: options.Force = False,
 ) -> None:
     """Data sets and other tools' files, to and from records."""
     from scenecaps.cli.convert import convert_file
@@ -117,6 +120,7 @@ def convert(
         out_format,
         {"truth": truth, "vocabulary": vocabulary},
         parse,
+        force=force,
     )
 
 

@@ -67,6 +67,7 @@ def describe(
     model: options.Model = None,
     device: options.Device = "auto",
     detector: options.DetectorName = None,
+    narrator: options.Narrator = None,
     beam_size: options.BeamSize = None,
     ray: Annotated[
         str | None,
@@ -77,8 +78,8 @@ def describe(
     ] = None,
 ) -> None:
     """Photo to scene graph and caption."""
-    from scenecaps.library.companions.writer import Companions
     from scenecaps.library.run import PhotoRun
+    from scenecaps.library.sidecars.writer import Sidecars
 
     names = [*([str(EXAMPLE)] if example else []), *(photos or [])]
     if not names:
@@ -88,13 +89,13 @@ def describe(
             "--xmp and --txt would write into the installed package; leave out --example"
         )
     format = options.format_of(as_json, format_name)
-    chosen: dict[str, Any] = {"model": model, "device": device, "detector": detector}
+    chosen: dict[str, Any] = {"model": model, "device": device, "detector": detector, "narrator": narrator}
     chosen |= {"beam_size": beam_size, "quality": quality, "neutral": neutral, "detail": detail}
     chosen |= {"words": options.words_in(words)} if words else {}
     chosen |= {"min_score": min_score} if min_score else {}
-    companions = Companions(draw, xmp, txt, renew=update)
+    sidecars = Sidecars(draw, xmp, txt, renew=update)
     try:
-        run = PhotoRun(names, out, format, companions, exclude or (), update, prune)
+        run = PhotoRun(names, out, format, sidecars, exclude or (), update, prune)
     except ScenecapsError as error:
         raise typer.BadParameter(str(error)) from error
     load = partial(scenecaps.load, **chosen)

@@ -1,12 +1,16 @@
 """The `relate` and `caption` commands and their options."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 import scenecaps
 from scenecaps.cli import options
+
+if TYPE_CHECKING:
+    from scenecaps.core.graph import SceneGraph
+    from scenecaps.pipeline import Describer
 
 
 def relate(
@@ -37,19 +41,22 @@ def relate(
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     out: options.Out = None,
+    force: options.Force = False,
     neutral: options.Neutral = False,
     model: options.Model = None,
     device: options.Device = "auto",
     detector: options.DetectorName = None,
+    narrator: options.Narrator = None,
     quality: options.Quality = "balanced",
 ) -> None:
     """Predict a graph's relations, interactions and attributes, and label the boxes that have no label.
 
-    Objects, and whatever has no score, are kept. The rest is predicted afresh.
+    Objects and a person's edits are kept. The rest is predicted afresh.
     """
     from scenecaps.formats.detections import DetectionFile
     from scenecaps.library.batch import transform_records
     from scenecaps.library.output import Output
+    from scenecaps.library.places import start_folder
 
     if top and all_interactions:
         raise typer.BadParameter("--top and --all-interactions do not go together")
@@ -57,24 +64,26 @@ def relate(
         raise typer.BadParameter(f"{'--task' if task else '--all-predicates'} needs --top")
     if (detections or detector) and task != "sgdet":
         raise typer.BadParameter(f"{'--detections' if detections else '--detector'} needs --task sgdet")
+    is_benchmark = top is not None or all_interactions
     found = DetectionFile(detections) if detections else None
-    with Output(options.format_of(as_json, format_name), out, graphs) as output:
+
+    def related(describer: "Describer", graph: "SceneGraph") -> "SceneGraph":
+        from scenecaps.evaluation.predictions import Switches, benchmark_record
+
+        if not is_benchmark:
+            return describer.relate(graph, photos=photos or start_folder(graph, graphs), rewrite=rewrite)
+        objects = found.objects_of(graph) if found else None
+        switches = Switches(top, all_predicates, all_interactions, task, objects)
+        return benchmark_record(describer, graph, switches, photos)
+
+    format = options.format_of(as_json, format_name)
+    with Output(format, out, graphs, force=force, rewrite=rewrite, is_export=is_benchmark) as output:
         transform_records(
             graphs,
-            lambda: scenecaps.load(model, device=device, neutral=neutral, detector=detector, quality=quality),
-            lambda describer, batch: [
-                describer.relate(
-                    graph,
-                    photos=photos,
-                    rewrite=rewrite,
-                    top=top,
-                    all_predicates=all_predicates,
-                    all_interactions=all_interactions,
-                    task=task,
-                    detections=found.objects_of(graph) if found else None,
-                )
-                for graph in batch
-            ],
+            lambda: scenecaps.load(
+                model, device=device, neutral=neutral, detector=detector, narrator=narrator, quality=quality
+            ),
+            lambda describer, batch: [related(describer, graph) for graph in batch],
             output,
             batch_size=1,
         )
@@ -90,6 +99,7 @@ def caption(
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     out: options.Out = None,
+    force: options.Force = False,
     neutral: options.Neutral = False,
     model: options.Model = None,
     device: options.Device = "auto",
@@ -99,7 +109,7 @@ def caption(
     from scenecaps.library.batch import transform_records
     from scenecaps.library.output import Output
 
-    with Output(options.format_of(as_json, format_name), out, graphs) as output:
+    with Output(options.format_of(as_json, format_name), out, graphs, force=force, rewrite=rewrite) as output:
         transform_records(
             graphs,
             lambda: scenecaps.load(model, device=device, neutral=neutral, beam_size=beam_size),

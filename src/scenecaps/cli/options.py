@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from scenecaps.perception.quality import QualityName
+from scenecaps.pretrained.quality import QualityName
 
 Graphs = Annotated[
     Path,
@@ -17,6 +17,9 @@ Photos = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print records, one a line.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write records to this file.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Let --out replace a library or a person's work by what lacks it.")
+]
 Model = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", help="A trained model; parts that it lacks come from the shipped one."),
@@ -33,6 +36,13 @@ DetectorName = Annotated[
         metavar="NAME|FOLDER", help="Another Transformers object detector than facebook/detr-resnet-50."
     ),
 ]
+Narrator = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|URL|none",
+        help="Another vision-language model, a server to send the photos to, or none, which is faster.",
+    ),
+]
 BeamSize = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, max=50, help="Captions that the search keeps; 1 is greedy search."),
@@ -40,7 +50,8 @@ BeamSize = Annotated[
 Quality = Annotated[
     QualityName,
     typer.Option(
-        case_sensitive=False, help="Speed against accuracy; best runs the detector at its full size."
+        case_sensitive=False,
+        help="Speed against accuracy; fast has no narrator, and best runs the detector at its full size.",
     ),
 ]
 Neutral = Annotated[
@@ -65,7 +76,7 @@ FormatName = Annotated[
 def words_in(file: Path | None) -> list[str]:
     from scenecaps.core.errors import ScenecapsError
     from scenecaps.formats.common.files import read_lines
-    from scenecaps.perception.words import checked_words
+    from scenecaps.perception.witnesses.words import checked_words
 
     lines = read_lines(file) if file else []
     try:

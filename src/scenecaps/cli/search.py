@@ -10,7 +10,7 @@ from scenecaps.cli import console, options
 from scenecaps.core.errors import printable
 
 if TYPE_CHECKING:
-    from scenecaps.library.shelf import Hit
+    from scenecaps.library.library import Hit
 
 
 def search(
@@ -25,17 +25,17 @@ def search(
     photos: options.Photos = None,
 ) -> None:
     """Rank photos by their graphs, their captions and their looks."""
-    from scenecaps.library.shelf import Library
+    from scenecaps.library.library import Library
 
     library = Library(records, photos)
     for problem in library.problems:
         console.error(problem)
-    with library.reading() as shelf:
-        hits = shelf.search(" ".join(query), top)
+    with library.reading() as snapshot:
+        hits = snapshot.search(" ".join(query), top)
     wholes = sum(hit.whole for hit in hits)
     if not wholes:
         console.logger.info(
-            "None of %s photos matches%s.", f"{len(shelf):,}", " the whole query" * bool(hits)
+            "None of %s photos matches%s.", f"{len(snapshot):,}", " the whole query" * bool(hits)
         )
     for place, hit in enumerate(hits):
         if as_json:

@@ -19,7 +19,11 @@ def serve(
     ] = "127.0.0.1",
     token: Annotated[
         str | None,
-        typer.Option(metavar="SECRET", envvar="SCENECAPS_TOKEN", help="What every request must then carry."),
+        typer.Option(
+            metavar="SECRET",
+            envvar="SCENECAPS_TOKEN",
+            help="What every request must then carry. Without it, --library makes one for the page.",
+        ),
     ] = None,
     library: Annotated[
         Path | None, typer.Option(metavar="RECORDS", help="Search and correct this file of describe --out.")
@@ -31,10 +35,11 @@ def serve(
     model: options.Model = None,
     device: options.Device = "auto",
     detector: options.DetectorName = None,
+    narrator: options.Narrator = None,
 ) -> None:
     """The page on which you fix a photo's graph, and the HTTP API."""
     require_extra("serving", "serve", "fastapi", "uvicorn", "python_multipart")
-    from scenecaps.library.shelf import Library
+    from scenecaps.library.library import Library
     from scenecaps.web import access, guard, server
 
     if not token and not guard.is_loopback(host):
@@ -54,6 +59,7 @@ def serve(
             model,
             device=device,
             detector=detector,
+            narrator=narrator,
             quality=quality,
             neutral=neutral,
             words=options.words_in(words),

@@ -14,6 +14,10 @@ class ModelError(ScenecapsError):
     """A model cannot be loaded, so no further input can succeed either."""
 
 
+class NarratorError(ScenecapsError):
+    """The narrator failed or stalled on one photo."""
+
+
 class Busy(ScenecapsError):
     """Another command holds a file's lock."""
 

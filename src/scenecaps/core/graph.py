@@ -2,7 +2,6 @@
 
 import json
 import unicodedata
-import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
@@ -16,12 +15,14 @@ from pydantic import (
     ConfigDict,
     Field,
     FiniteFloat,
+    PlainValidator,
     StringConstraints,
     ValidationError,
     model_validator,
 )
 
 from scenecaps.core.errors import ScenecapsError, explain
+from scenecaps.core.migration import migrate, with_own_fields_renamed
 
 if TYPE_CHECKING:
     from networkx import MultiDiGraph
@@ -45,6 +46,13 @@ def _check_format(name: str) -> str:
     return name
 
 
+def _check_count(count: Any) -> int | str:
+    count = int(count) if isinstance(count, str) and count.isascii() and count.isdecimal() else count
+    if count != "many" and not (type(count) is int and 2 <= count <= 10**9):
+        raise ValueError('a count is a whole number from 2, or "many"')
+    return count
+
+
 def _text_means(field: str) -> Callable[[Any], Any]:
     """Let people type "red" for {"label": "red"}."""
     return lambda value: {field: value} if isinstance(value, str) else value
@@ -62,6 +70,7 @@ Coordinate = Annotated[FiniteFloat, Field(ge=-1e9, le=1e9)]
 Box = Annotated[tuple[Coordinate, Coordinate, Coordinate, Coordinate], AfterValidator(_check_corners)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Score = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int | Literal["many"], PlainValidator(_check_count)]
 Pixels = Annotated[int, Field(gt=0, le=10**9)]
 
 
@@ -78,6 +87,8 @@ class ImageInfo(_Part):
     width: Pixels | None = None
     height: Pixels | None = None
     digest: str | None = None  # SHA-256 of the file's bytes
+    pixels: str | None = None  # a hash of the decoded picture, which new metadata leaves alone
+    sketch: str | None = None  # the picture in a few greys, by which a retouched copy is known
     stamp: str | None = None  # the file's size and time, which spare a library's run the reading
     start: str | None = None  # in a library: the folder that a relative path was given in
 
@@ -92,6 +103,7 @@ class Tag(_Part):
     label: Label
     score: Score | None = None
     role: Label | None = None  # marks an action: the role that has no box, or "agent" if it takes none
+    seen_by: list[str] | None = None
 
 
 Tags = Annotated[list[Annotated[Tag, BeforeValidator(_text_means("label"))]], BeforeValidator(_none_is_empty)]
@@ -102,9 +114,12 @@ class SceneObject(_Part):
 
     id: int
     label: Label | None = None
+    name: Label | None = None  # a proper name, such as "Rex"
+    count: Count | None = None  # how many it stands for, where they have no box each
     category: str | None = None
     box: Box | None = None
     score: Score | None = None
+    seen_by: list[str] | None = None  # the witnesses that support it, as on the other parts
     attributes: Tags = Field(default_factory=list)
     unlabelled: list[Literal["interactions"]] | None = None  # the tasks for which nobody labelled it
 
@@ -124,6 +139,17 @@ class Relation(_Part):
     score: Score | None = None
     source: Literal["relation", "interaction"] | None = None
     role: Label | None = None  # of an interaction's object, such as V-COCO's "obj" and "instr"
+    seen_by: list[str] | None = None
+
+
+class Writing(_Part):
+    """Text in the picture."""
+
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+    box: Box | None = None
+    score: Score | None = None
+    object: int | None = None  # the id of what it is on
+    seen_by: list[str] | None = None
 
 
 class Mention(_Part):
@@ -148,17 +174,53 @@ class Told(_Part):
     attribute: int | None = None
     relation: int | None = None
     setting: int | None = None
+    writing: int | None = None
     kind: bool | None = None
     edited: bool | None = None  # a person changed the label, and left the score
 
 
-class Caption(_Part):
+class Wording(_Part):
     text: str
     mentions: list[Mention] = []
     told: list[Told] | None = None
     source: str | None = None  # "person", or "rules" where no network wrote it
     detail: Detail | None = None  # absent for "brief"
     check: str | None = None  # of the text as it was written, which shows a later edit
+
+
+class Caption(Wording):
+    brief: Wording | None = None  # of a full one: the sentence that it replaced, if that followed an edit
+
+
+def _by_ids(relation: Any, objects: list[Any]) -> Any:
+    """Let people type ["man", "riding", "horse"]."""
+    if not isinstance(relation, list | tuple):
+        return relation
+    if len(relation) != 3:
+        raise ValueError(
+            f"a relation as a list is [subject, predicate, object], but this has {len(relation)} items"
+        )
+
+    def id_of(end: Any) -> Any:
+        if not isinstance(end, str):
+            return end
+        fields = (item if isinstance(item, dict) else getattr(item, "__dict__", {}) for item in objects)
+        found = [
+            item.get("id")
+            for item in fields
+            if plain_label(end)
+            in (plain_label(str(item.get(name) or "")) or None for name in ("label", "name"))
+        ]
+        if len(found) != 1:
+            cause = (
+                f"{len(found)} objects are called that; give their ids"
+                if found
+                else "no object is called that"
+            )
+            raise ValueError(f"the relation {list(relation)} names {end!r}, but {cause}")
+        return found[0]
+
+    return {"subject": id_of(relation[0]), "predicate": relation[1], "object": id_of(relation[2])}
 
 
 class SceneGraph(_Part):
@@ -171,6 +233,7 @@ class SceneGraph(_Part):
     relations: Annotated[list[Relation], BeforeValidator(_none_is_empty)] = []
     setting: Tags = []
     kind: Annotated[Tag | None, BeforeValidator(_text_means("label"))] = None
+    writing: list[Annotated[Writing, BeforeValidator(_text_means("text"))]] | None = None
     review: list[str] | None = None
     caption: Annotated[Caption | None, BeforeValidator(_text_means("text"))] = None
     references: list[str] | None = None
@@ -199,7 +262,10 @@ class SceneGraph(_Part):
             item | {"id": next(free_ids)} if isinstance(item, dict) and item.get("id") is None else item
             for item in objects
         ]
-        return record | {"objects": numbered}
+        record = with_own_fields_renamed(record | {"objects": numbered})
+        if isinstance(relations := record.get("relations"), list):
+            record["relations"] = [_by_ids(one, record["objects"]) for one in relations]
+        return record
 
     @model_validator(mode="after")
     def _check_ids(self) -> Self:
@@ -213,6 +279,16 @@ class SceneGraph(_Part):
                         f"relations[{position}] ({relation.predicate!r}) names object {end}, "
                         "but no object has that id"
                     )
+        for position, writing in enumerate(self.writing or ()):
+            if writing.object is not None and writing.object not in ids:
+                raise ValueError(
+                    f"writing[{position}] names object {writing.object}, but no object has that id"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _migrate(self) -> Self:
+        migrate(self)
         return self
 
     @classmethod
@@ -278,30 +354,9 @@ def json_line(record: dict[str, Any]) -> str:
     return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
 
-def text_check(text: str) -> str:
-    return f"{zlib.crc32(text.encode(errors='backslashreplace')):08x}"
-
-
-def confidence(part: SceneObject | Relation | Tag) -> float:
+def confidence(part: SceneObject | Relation | Tag | Writing) -> float:
     """A missing score is 1: a person put that part there."""
     return 1.0 if part.score is None else part.score
-
-
-def has_own_caption(graph: SceneGraph) -> bool:
-    """Whether a person wrote it. Release c411caa's page showed that by making it the only reference."""
-    caption = graph.caption
-    if caption is None or caption.source:
-        return caption is not None and caption.source == "person"
-    return caption.told is None and not caption.mentions and graph.references == [caption.text]
-
-
-def without_guesses(graph: SceneGraph) -> SceneGraph:
-    """Take the relations, attributes and setting that have a score out of this very graph."""
-    graph.relations = [edge for edge in graph.relations if edge.score is None]
-    graph.setting = [tag for tag in graph.setting if tag.score is None]
-    for item in graph.objects:
-        item.attributes = [tag for tag in item.attributes if tag.score is None]
-    return graph
 
 
 def drop_unsure(graph: SceneGraph, least: float) -> None:
@@ -312,6 +367,8 @@ def drop_unsure(graph: SceneGraph, least: float) -> None:
         edge for edge in graph.relations if confidence(edge) >= least and {edge.subject, edge.object} <= ids
     ]
     graph.setting = [tag for tag in graph.setting if confidence(tag) >= least]
+    kept = (one for one in graph.writing or () if confidence(one) >= least)
+    graph.writing = [one for one in kept if one.object is None or one.object in ids] or None
     graph.kind = graph.kind if graph.kind and confidence(graph.kind) >= least else None
     for item in graph.objects:
         item.attributes = [tag for tag in item.attributes if confidence(tag) >= least]
@@ -322,16 +379,40 @@ def plain_label(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").lower().split())
 
 
+def shown_name(item: SceneObject, number: int | None = None) -> str:
+    """Such as "Rex", "dog 2", "dog x3" or "dog (many)"."""
+    several = "(many)" if item.count == "many" else item.count and f"x{item.count}"
+    return " ".join(str(word) for word in (item.name or item.label or "object", number, several) if word)
+
+
 def display_names(graph: SceneGraph) -> dict[int, str]:
-    """Each object id's name for a person: its label, numbered where several objects share it."""
-    labels = {item.id: item.label or "object" for item in graph.objects}
+    """Each object id's name for a person, numbered where several objects share it."""
+    labels = {item.id: item.name or item.label or "object" for item in graph.objects}
     totals = Counter(labels.values())
     seen: Counter[str] = Counter()
     names = {}
-    for object_id, label in labels.items():
-        seen[label] += 1
-        names[object_id] = f"{label} {seen[label]}" if totals[label] > 1 else label
+    for item in graph.objects:
+        seen[label := labels[item.id]] += 1
+        names[item.id] = shown_name(item, seen[label] if totals[label] > 1 else None)
     return names
+
+
+def details_of(item: SceneObject) -> list[str]:
+    """What stands beside an object's display name: its label if it has a name, and its attributes."""
+    return [*([item.label] if item.name and item.label else []), *(tag.label for tag in item.attributes)]
+
+
+def writing_words(graph: SceneGraph, room: int) -> list[str]:
+    """The writing for a person, as '"STOP" on sign', in about `room` characters. Theirs gets in first."""
+    names, writing, shown = display_names(graph), graph.writing or [], dict[int, str]()
+    for at, one in sorted(enumerate(writing), key=lambda pair: pair[1].score is not None):
+        text, place = " ".join(one.text.split()), "" if one.object is None else f" on {names[one.object]}"
+        if shown and len(text + place) > room:
+            break
+        shown[at] = f'"{text[:room]}{"…" * (len(text) > room)}"{place}'
+        room -= len(shown[at]) + len(", ")
+    left_out = len(writing) - len(shown)
+    return [shown[at] for at in sorted(shown)] + [f"and {left_out:,} more"] * bool(left_out)
 
 
 def triplet_words(graph: SceneGraph) -> list[tuple[str, str, str]]:

@@ -19,3 +19,9 @@ def unpacked(text: str | None) -> np.ndarray | None:
     except ValueError:
         return None
     return levels if len(levels) == CHANNELS and levels.any() else None
+
+
+def direction(text: str | None) -> np.ndarray | None:
+    """Of length 1."""
+    levels = unpacked(text)
+    return None if levels is None else (levels / np.linalg.norm(levels)).astype(np.float32)

@@ -6,18 +6,19 @@ from scenecaps.core.errors import ModelError, ScenecapsError
 
 
 def has_torch() -> bool:
-    """Not in scenecaps-slim."""
-    return bool(find_spec("torch") and find_spec("transformers"))
+    """All of the extra: an environment may have a PyTorch of its own, but the detector needs the rest."""
+    return all(map(find_spec, ("torch", "torchvision", "timm", "transformers")))
 
 
-def require_torch(feature: str, extra: str = "") -> None:
+def require_torch(feature: str, extra: str = "torch") -> None:
     if not has_torch():
-        project = f'".[{extra}]"' if extra else "."
-        commands = f"pip uninstall scenecaps-slim, and then pip install {project}"
-        raise ModelError(f"{feature} needs PyTorch: run {commands} in the repository")
+        raise ModelError(_advice(feature, extra))
 
 
 def require_extra(feature: str, extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
-        command = f'pip install "{"." if has_torch() else "./slim"}[{extra}]"'
-        raise ScenecapsError(f'{feature} needs the "{extra}" extra: run {command} in the repository')
+        raise ScenecapsError(_advice(feature, extra))
+
+
+def _advice(feature: str, extra: str) -> str:
+    return f'{feature} needs the "{extra}" extra: run pip install ".[{extra}]" in the repository'

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -18,17 +19,21 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def map_ahead(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """The results in order. `Executor.map` would take in all the items at once."""
-    pool = ThreadPoolExecutor(threads)
+    """The results in order. `Executor.map` would take in all the items at once.
+
+    Work whose result nobody will take, as after Ctrl-C, ends at its next `stop_if_abandoned`.
+    """
+    pool, abandoned = ThreadPoolExecutor(threads), threading.Event()
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
-            waiting.append(pool.submit(work, item))
+            waiting.append(pool.submit(run_until, abandoned, partial(work, item)))
             if len(waiting) >= 2 * threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 

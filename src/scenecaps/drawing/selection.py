@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scenecaps.core.boxes import Corners
-from scenecaps.core.graph import Relation, SceneGraph, confidence, display_names
+from scenecaps.core.graph import Relation, SceneGraph, confidence, details_of, display_names
 from scenecaps.drawing.canvas import PALETTE
 
 MAX_OBJECTS = len(PALETTE)
@@ -36,7 +36,7 @@ def select(graph: SceneGraph) -> Selection:
     nodes = {
         item.id: Node(
             names[item.id],
-            ", ".join(tag.label for tag in item.attributes),
+            ", ".join(details_of(item)),
             colour,
             item.box,
             item.id in related,

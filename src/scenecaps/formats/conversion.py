@@ -10,22 +10,21 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats import registry
 from scenecaps.formats.common.files import STANDARD_INPUT
-from scenecaps.language.parsing.records import as_text_graphs, parse_references, with_attributes
+from scenecaps.language.parsing.records import ParseAll, as_text_graphs, parse_references, with_attributes
 
 logger = logging.getLogger(__name__)
 
 
-def convert(
+def graphs_to_convert(
     source: Path,
     source_format: str,
     read_options: dict[str, Any],
     out: Path,
     out_format: str,
     write_options: dict[str, Any],
-    parse: str | None,
-) -> None:
+) -> Iterator[SceneGraph]:
+    """The source's graphs, once it is sure that there are some and that `out` may take them."""
     writer = registry.WRITERS[out_format]
-    write_options = {name: value for name, value in write_options.items() if value is not None}
     target = writer.file(out)
     if target != STANDARD_INPUT and target.exists():
         inputs = [registry.main_file(source, source_format, read_options["split"])]
@@ -38,18 +37,17 @@ def convert(
             raise ScenecapsError(f"{target}: exists and holds something else, so it is not overwritten")
 
     graphs = registry.read(source, source_format, **read_options)
-    graphs = _parsed(graphs, parse, source) if parse else graphs
     first = next(graphs, None)
     if first is None:
         raise ScenecapsError(f"{source}: holds no image{' in this split' if read_options['split'] else ''}")
-    written = writer.write(chain([first], graphs), target, **write_options)
-    if target != STANDARD_INPUT:
-        logger.info("Wrote %s image%s to %s", f"{written:,}", "" if written == 1 else "s", target)
+    return chain([first], graphs)
 
 
-def _parsed(graphs: Iterator[SceneGraph], into: str, source: Path) -> Iterator[SceneGraph]:
+def with_parses(
+    graphs: Iterator[SceneGraph], into: str, source: Path, parse_all: ParseAll
+) -> Iterator[SceneGraph]:
     with_references = without = 0
-    for graph, parsed in parse_references(graphs):
+    for graph, parsed in parse_references(graphs, parse_all):
         with_references, without = with_references + bool(parsed), without + (not parsed)
         yield from as_text_graphs(graph, parsed) if into == "graphs" else [with_attributes(graph, parsed)]
     if not with_references:

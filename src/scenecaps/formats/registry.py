@@ -1,6 +1,6 @@
 """Every format by name, for `convert` and for training. docs/formats.md describes them."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from scenecaps.formats.common.files import STANDARD_INPUT, find_file, require_fi
 from scenecaps.formats.common.instances import read_coco_with_objects
 from scenecaps.formats.custom_prediction import read_custom_prediction
 from scenecaps.formats.factual import read_factual
+from scenecaps.formats.flickr import read_flickr
 from scenecaps.formats.hico_det import read_hico_det
 from scenecaps.formats.hoi_json import read_hoi_json
 from scenecaps.formats.karpathy import read_karpathy
@@ -71,6 +72,7 @@ READERS = {
         options=("split", "instances"),
     ),
     "caption-results": Reader("COCO's list of ids and captions", caption_results.read_caption_results),
+    "flickr": Reader("Flickr8k's or Flickr30k's captions", read_flickr, ("Flickr8k.token.txt",)),
     "factual": Reader("FACTUAL's captions and text graphs", read_factual, split_file="{}.csv"),
     "vcoco": Reader(
         "V-COCO, as published or as VSGNet has it",
@@ -116,16 +118,7 @@ WRITERS = {
     "csv": Writer("path, caption, triplets and keywords", spreadsheet.write_csv, spreadsheet.holds_csv),
     "dot": Writer("Graphviz, one digraph an image", dot.write_dot, dot.holds_dot),
 }
-_OTHER_SPELLINGS = {
-    "records": ("record", "jsonl", "scenecaps"),
-    "visual-genome": ("vg",),
-    "psg": ("openpsg",),
-    "coco": ("coco-instances", "coco-captions"),
-    "caption-results": ("coco-caption-results",),
-    "qpic": ("ppdm", "hoi", "hoi-json"),
-    "custom-prediction": ("custom-predictions", "scene-graph-benchmark"),
-    "dot": ("graphviz", "gv"),
-}
+ALIASES = {"vg": "visual-genome", "graphviz": "dot"}
 
 
 def read(
@@ -144,10 +137,10 @@ def read(
     return reader.read(main_file(path, name, split), **given)
 
 
-def format_name(typed: str, formats: Collection[str]) -> str:
+def format_name(typed: str, formats: Collection[str], aliases: Mapping[str, str] = ALIASES) -> str:
     """The name in `formats` that a spelling such as "Visual_Genome" or "vg" means."""
-    for name in formats:
-        if _letters(typed) in map(_letters, (name, *_OTHER_SPELLINGS.get(name, ()))):
+    for spelling, name in {**{name: name for name in formats}, **aliases}.items():
+        if _letters(typed) == _letters(spelling) and name in formats:
             return name
     raise ScenecapsError(f"the format {typed!r} is not one of {', '.join(formats)}")
 

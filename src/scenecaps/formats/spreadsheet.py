@@ -5,54 +5,45 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
-from scenecaps.core.errors import printable
-from scenecaps.core.graph import SceneGraph, triplet_words
+from scenecaps.core.errors import ScenecapsError, printable
+from scenecaps.core.graph import SceneGraph, triplet_words, writing_words
 from scenecaps.formats.common.files import STANDARD_INPUT, open_text
 from scenecaps.formats.common.writing import writing_text
 from scenecaps.formats.keywords import keywords
 
 COLUMNS = ("path", "caption", "triplets", "model", "error", "keywords", "review")
 HEADER = ",".join(COLUMNS)
-FIRST_WIDTH = 5  # of release c411caa's files. New columns go last
+ESSENTIAL = COLUMNS[:5]  # a file may lack the later ones
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads a file in the local code page
+MAX_WRITING = 1000  # characters; a page of text would fill the screen, or overflow Excel's cell
 _NEEDS_MARK = ("=", "+", "-", "@", "'", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
-def csv_line(graph: SceneGraph, width: int = len(COLUMNS)) -> str:
-    name = graph.image and (graph.image.path or graph.image.id)
-    triplets = "; ".join(" ".join(words) for words in triplet_words(graph))
-    # The letter keeps a fingerprint such as 12345e67 from being read as a number.
+Row = dict[str, str]  # by the name of each column
+
+
+def row_of(graph: SceneGraph) -> Row:
     cells = (
-        name,
-        graph.caption and graph.caption.text,
-        triplets,
-        graph.model and f"m{graph.model}",
+        (graph.image.path or graph.image.id) if graph.image else None,
+        graph.caption.text if graph.caption else None,
+        "; ".join([*map(" ".join, triplet_words(graph)), *writing_words(graph, MAX_WRITING)]),
+        graph.model and f"m{graph.model}",  # the letter keeps 12345e67 from being read as a number
         graph.error,
         "; ".join(keywords(graph)),
         "; ".join(graph.review or ()),
     )
-    texts = (printable(cell or "") for cell in cells[:width])
+    return {name: as_cell(cell or "") for name, cell in zip(COLUMNS, cells, strict=True)}
+
+
+def as_cell(text: str) -> str:
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(_NEEDS_MARK) else text
+
+
+def csv_line(cells: Iterable[str]) -> str:
     line = io.StringIO()
-    writer = csv.writer(line, lineterminator="", quoting=csv.QUOTE_ALL)
-    writer.writerow(f"'{text}" if text.lstrip().startswith(_NEEDS_MARK) else text for text in texts)
+    csv.writer(line, lineterminator="", quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue()
-
-
-def width_of(header: str) -> int | None:
-    """The number of columns, if this release or an earlier one wrote the header."""
-    names = tuple(header.strip().split(","))
-    return len(names) if len(names) >= FIRST_WIDTH and names == COLUMNS[: len(names)] else None
-
-
-def path_model_and_error(line: str) -> tuple[str, str, str]:
-    """Of a line that `csv_line` wrote. Any other raises ValueError."""
-    try:
-        path, _, _, model, error, *_ = (
-            cell.removeprefix("'") for cell in next(csv.reader([line], strict=True))
-        )
-    except csv.Error as cause:
-        raise ValueError(line) from cause
-    return path, model.removeprefix("m"), error
 
 
 def write_csv(graphs: Iterable[SceneGraph], path: Path) -> int:
@@ -60,11 +51,41 @@ def write_csv(graphs: Iterable[SceneGraph], path: Path) -> int:
     with writing_text(path) as text:
         print(BYTE_ORDER_MARK * (path != STANDARD_INPUT) + HEADER, file=text)
         for graph in graphs:
-            print(csv_line(graph), file=text)
+            print(csv_line(row_of(graph).values()), file=text)
             written += 1
     return written
 
 
 def holds_csv(path: Path) -> bool:
     with open_text(path) as text:
-        return width_of(text.readline(len(HEADER) + 1)) is not None
+        return text.readline(len(HEADER) + 2).replace('"', "").startswith(",".join(ESSENTIAL))
+
+
+def read_rows(path: Path, written: Iterable[Row]) -> tuple[list[str], list[Row], bytes]:
+    """The columns, the rows, and a last line that is open, or only the start of one of `written`."""
+    data = path.read_bytes() if path.exists() else b""
+    whole, _, last = data.rpartition(b"\n")
+    if not whole and (BYTE_ORDER_MARK + HEADER).encode().startswith(last):
+        return list(COLUMNS), [], b""
+    cut = last if last.endswith(b"\0") or _is_half_written(last, whole, written) else b""
+    try:
+        text = io.StringIO(data.removesuffix(cut).decode("utf-8-sig"), newline="")
+        columns, *rows = (row for row in csv.reader(text, strict=True) if "".join(row).strip())
+        if tuple(columns[: len(ESSENTIAL)]) != ESSENTIAL or len(set(columns)) < len(columns):
+            raise ValueError(f"its columns are not {HEADER}")
+        if any(any(row[len(columns) :]) for row in rows):
+            raise ValueError("a row has more cells than there are columns")
+    except (ValueError, csv.Error) as error:
+        cause = "not UTF-8 text" if isinstance(error, UnicodeError) else error
+        raise ScenecapsError(
+            f"{path}: {cause}, so the file is left alone; mend it, or choose another --out"
+        ) from error
+    return columns, [dict.fromkeys(columns, "") | dict(zip(columns, row, strict=False)) for row in rows], cut
+
+
+def _is_half_written(last: bytes, whole: bytes, written: Iterable[Row]) -> bool:
+    if not last.startswith(b'"'):  # our rows have every cell in quotes
+        return False
+    width = whole.partition(b"\n")[0].count(b",") + 1
+    lines = (csv_line(list(row.values())[:width]).encode() for row in written)
+    return last.count(b'"') % 2 == 1 or any(line != last and line.startswith(last) for line in lines)

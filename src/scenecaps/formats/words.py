@@ -1,13 +1,23 @@
 """A record in words."""
 
 from scenecaps.core.errors import printable
-from scenecaps.core.graph import SceneGraph, SceneObject, display_names, triplet_words
+from scenecaps.core.graph import (
+    SceneGraph,
+    SceneObject,
+    details_of,
+    display_names,
+    triplet_words,
+    writing_words,
+)
+from scenecaps.language.relabelling import with_names_apart
 
 MAX_OBJECTS_SHOWN = 20
+MAX_WRITING_SHOWN = 300  # characters
 
 
 def in_words(graph: SceneGraph) -> str:
     """The caption, the relations with the best first, and the objects."""
+    graph = with_names_apart(graph)
     names = display_names(graph)
     title = graph.image and (graph.image.path or graph.image.id)
     lines = [graph.caption.text, ""] if graph.caption else []
@@ -28,6 +38,8 @@ def in_words(graph: SceneGraph) -> str:
     lines.append(f"Objects: {', '.join(shown) or 'none'}")
     if graph.setting:
         lines.append(f"Setting: {', '.join(tag.label for tag in graph.setting)}")
+    if graph.writing:
+        lines.append(f"Writing: {', '.join(writing_words(graph, MAX_WRITING_SHOWN))}")
     if graph.kind:
         lines.append(f"Kind: {graph.kind.label}")
     lines += [f"Review: {reason}" for reason in graph.review or ()]
@@ -41,5 +53,5 @@ def _score(score: float | None) -> str:
 
 
 def _object(item: SceneObject, name: str) -> str:
-    details = [*(tag.label for tag in item.attributes), *filter(None, [_score(item.score)])]
+    details = [*details_of(item), *filter(None, [_score(item.score)])]
     return f"{name} ({', '.join(details)})" if details else name

@@ -10,7 +10,14 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from scenecaps.core.graph import plain_label
-from scenecaps.language.inflection import indefinite_article, regular_plurals, words_of
+from scenecaps.language.inflection import (
+    indefinite_article,
+    is_progressive,
+    known_plural,
+    known_singular,
+    regular_plurals,
+    words_of,
+)
 
 TABLE = Path(__file__).with_name("lexicon.tsv")
 NOUN_KINDS = ("person", "animal", "thing", "place")
@@ -99,6 +106,10 @@ class Lexicon:
         """The detector's class for it: "dog" for "poodle"."""
         return self.nearest(label, "class")
 
+    def head(self, label: str) -> Entry | None:
+        """The noun, or else that of its last word: a "hockey player" is a player."""
+        return self.noun(label) or self.noun(plain_label(label).rpartition(" ")[2])
+
     def is_person(self, label: str | None) -> bool:
         return bool((entry := self.noun(label)) and entry.kind == "person")
 
@@ -118,7 +129,18 @@ class Lexicon:
         before, head, after = _around_head(label)
         entry = self.entry("noun", head.lower())
         is_irregular = entry and entry.plural and entry.word == head.lower()
-        return before + (entry.plural if entry and is_irregular else regular_plurals(head)[0]) + after
+        if entry:
+            return before + (entry.plural if is_irregular else regular_plurals(head)[0]) + after
+        return before + (known_plural(head) or regular_plurals(head)[0]) + after
+
+    def singular(self, label: str) -> str | None:
+        """Of a plural that has one, such as "sea horses". "Jeans" has none."""
+        before, head, after = _around_head(label)
+        if not self.is_plural(label) or self.entry("noun", label) or self.has_flag("noun", head, "plural"):
+            return None
+        names = self._plurals[head].names if head in self._plurals else ()
+        forms = (*names, known_singular(head), head.removesuffix("s"))
+        return next((before + one + after for one in forms if one and self.plural(one) == head != one), None)
 
     def plurals(self, name: str) -> set[str]:
         """Every form that may be its plural. A wrong one does no harm, as no text has it."""
@@ -141,7 +163,13 @@ class Lexicon:
         """Whether it takes no "a", as "orange juice" and "rice"."""
         name = plain_label(label)
         head = name if self.entry("noun", name) else _around_head(name)[1]
-        return bool((entry := self.entry("noun", head)) and entry.word == head and "mass" in entry.flags)
+        if entry := self.entry("noun", head):
+            return entry.word == head and "mass" in entry.flags
+        if self.has_flag("look", head, "colour"):
+            return True
+        return not self.noun(head) and (
+            known_plural(head) == head or (is_progressive(head) and not known_plural(head))
+        )
 
     def is_name(self, label: str) -> bool:
         """Such as "Rex": capitalised words that are no known noun. "Dog" and "TV" are no names."""
@@ -156,7 +184,7 @@ class Lexicon:
         entry = self.entry("noun", name := plain_label(label))
         if entry and "unique" in entry.flags and not before:
             return "the"
-        return "" if name in ("someone", "somebody") else indefinite_article(before or label)
+        return "" if name in ("someone", "somebody", "something") else indefinite_article(before or label)
 
     def neutral(self, label: str) -> str:
         """The label without a guess at a person's gender or age: "server" for "waitress"."""

@@ -5,7 +5,14 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from scenecaps.core.graph import plain_label
-from scenecaps.language.inflection import is_progressive, progressive, stem
+from scenecaps.language import word_classes as closed
+from scenecaps.language.inflection import (
+    conjugation,
+    is_known_verb,
+    is_progressive,
+    parts_of_speech,
+    progressive,
+)
 from scenecaps.language.lexicon import lexicon
 
 NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -19,6 +26,7 @@ _DETERMINED = re.compile(
 )
 _POSSESSED = re.compile(r"((?-i:[A-Z])\S*['\u2019]s) (.+)")
 _LOOK_ORDER = ("size", "age", "colour", "material")
+_STATES = ("set", "cut", "put", "spread", "split", "shut")  # their participle is their bare form
 _AUXILIARIES = ("was", "were", "can", "cannot", "will", "must", "did", "had")
 
 
@@ -66,46 +74,71 @@ class Verb(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 14)
-def verb_forms(predicate: str) -> Verb:
+def verb_forms(predicate: str, plural: bool = False) -> Verb:
+    """A bare verb, such as "play", is the sentence's own after a `plural` subject, and else takes -ing."""
     words = plain_label(predicate) or predicate
     first, space, rest = words.partition(" ")
-    entry = lexicon().entry("predicate", first)
-    flags = entry.flags if entry else ()
 
     def after_is(said: str, *, alone: bool = True, is_action: bool = True) -> Verb:
         return Verb(said if alone else None, f"is {said}", f"are {said}", is_action)
 
     if first in ("is", "are", "be") and rest:
         return after_is(rest, alone=False, is_action=False)
-    if words.endswith(" than"):
+    if words.endswith(" than") or words == closed.ONE_OF:
         return after_is(words, alone=False, is_action=False)
     if (
-        lexicon().entry("preposition", first)
-        or "stative" in flags
-        or not first.isalpha()
-        or not first.isascii()
+        is_preposition(first)
+        or lexicon().has_flag("predicate", first, "stative")
+        or not re.fullmatch("[a-z-]+", first)
     ):
         return after_is(words, is_action=False)
-    if first in ("has", "have"):
-        return Verb(None, f"has{space}{rest}", f"have{space}{rest}", True)
-    if is_progressive(first) or (first.endswith("ly") and len(first) > 5 and rest):
+    if is_progressive(first) and first != "spring":
         return after_is(words)
-    is_past = "participle" in flags or bool(re.fullmatch(r".{2,}[^e]ed|used|tied", first))
-    if is_past and rest:
-        return after_is(words)
-    if is_past or "past" in flags or first in _AUXILIARIES:
+    if first.endswith("ly") and rest and not is_known_verb(first):
+        adverbed = (
+            one and re.sub("^(is |are )?", rf"\1{first} ", one) for one in verb_forms(rest, plural)[:3]
+        )
+        return Verb(*adverbed, True)  # type: ignore[call-arg, arg-type]
+    if first in _AUXILIARIES:
         return Verb(None, words, words, True)
-    if stem(first) != first:
-        return Verb(None, words, stem(first) + space + rest, True)
-    if rest == "of":  # "part of", "mother of"
-        return after_is(words if first == "part" else f"the {words}", alone=False, is_action=False)
-    return after_is(progressive(words))
+    return _conjugated(first, space + rest, plural) or after_is(
+        words
+        if rest != "of" or "adj" in parts_of_speech(first) or first == "part"
+        else f"the {words}",  # "mother of"
+        alone=rest != "of" or "adj" in parts_of_speech(first),
+        is_action=False,
+    )
+
+
+def _conjugated(verb: str, rest: str, plural: bool) -> Verb | None:
+    """None if it is no verb, as "full" of "full of"."""
+    forms = conjugation(verb)
+    is_placed = is_preposition(rest.split()[0]) if rest else False
+    if (
+        verb == forms.participle
+        and (is_placed or verb != forms.past)
+        and (verb != forms.base or verb in _STATES)
+    ):
+        return Verb(verb + rest, f"is {verb}{rest}", f"are {verb}{rest}", True)
+    if rest == " of" or (parts_of_speech(verb) and not is_known_verb(verb)):
+        return None
+    if verb == forms.past != forms.base:
+        return Verb(None, verb + rest, verb + rest, True)
+    if verb != forms.base or plural or verb == "have":
+        return Verb(None, forms.third + rest, forms.base + rest, True)
+    ongoing = progressive(verb) + rest
+    return Verb(ongoing, f"is {ongoing}", f"are {ongoing}", True)
+
+
+def is_preposition(word: str) -> bool:
+    return bool(lexicon().entry("preposition", word)) or word in closed.PREPOSITIONS
 
 
 class Look(NamedTuple):
     words: str
-    place: Literal["quantity", "before", "action", "after"]  # an action may stand before its noun or after
-    rank: int  # among the words before a noun
+    # An action may stand before its noun or after. A unit is such as "slice of".
+    place: Literal["quantity", "unit", "before", "action", "after"]
+    rank: int  # among the words before a noun; 0 if it is not known
     is_colour: bool
 
 
@@ -114,13 +147,20 @@ def look_of(label: str) -> Look:
     words = " ".join(label.replace("_", " ").split()) or label
     first, *rest = plain_label(words).split() or [words]
     entry = lexicon().entry("look", plain_label(words)) or lexicon().entry("look", "".join(rest[-1:]))
+    entry = (
+        None
+        if rest and (is_preposition(first) or is_progressive(first)) and entry and entry.word != words
+        else entry
+    )
     flags = entry.flags if entry else ()
     words = words.lower() if (entry and "sensitive" not in flags) or is_progressive(first) else words
     rank = next((rank for rank, flag in enumerate(_LOOK_ORDER, 1) if flag in flags), 0)
-    if _QUANTITY.fullmatch(plain_label(words)):
-        said = number_word(int(words)) if words.isdecimal() else plain_label(words)
-        return Look(f"a {said}" if said.endswith(" of") else said, "quantity", 0, False)
-    is_phrase = rest and not entry and any(lexicon().entry("preposition", word) for word in (first, *rest))
+    if rest[-1:] == ["of"]:
+        return Look(plain_label(words).removeprefix("a ").removesuffix(" of"), "unit", 0, False)
+    if _QUANTITY.fullmatch(plain_label(words)) or plain_label(words) in closed.AMOUNTS:
+        said = number_word(int(words)) if words.isascii() and words.isdecimal() else plain_label(words)
+        return Look("a few" if said == "few" else said, "quantity", 0, False)
+    is_phrase = rest and not entry and any(map(is_preposition, (first, *rest)))
     if "after" in flags or is_phrase or (rest and is_progressive(first) and not entry):
         return Look(words, "after", 0, False)
     return Look(words, "action" if is_progressive(first) and not entry else "before", rank, "colour" in flags)
@@ -134,21 +174,3 @@ def can_have(label: str | None, attribute: str) -> bool:
     """Of COCO's classes only animals and vehicles act. A pizza "sitting" is a way of speaking."""
     kind = lexicon().category(label)
     return not (kind and is_action(attribute)) or lexicon().root(kind) in ("animal", "vehicle")
-
-
-@lru_cache(maxsize=1 << 12)
-def placings(label: str) -> tuple[str, ...]:
-    """What may stand before a word of the setting to put a scene there: "on a" for "beach".
-
-    A thing, such as "fence", has none: only a relation can say what is on it or behind it.
-    """
-    name, words = name_of(label), lexicon()
-    entry = words.noun(name.words) or words.noun(name.words.rpartition(" ")[2])
-    if name.proper or name.determiner:
-        preposition = entry.placed[0].split()[0] if entry and entry.placed else "in"
-        return (f"{preposition} {name.determiner}".strip(),)
-    if entry and not entry.placed and entry.kind != "place":
-        return ()
-    forms = entry.placed if entry and entry.placed else ("in a",)
-    article = "the" if name.plural else words.article(name.words)
-    return tuple(dict.fromkeys(re.sub(r"\ba$", article, form).strip("_ ") for form in forms))

@@ -1,9 +1,11 @@
 """Graphs in other words."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 from scenecaps.core.graph import SceneGraph, plain_label
 from scenecaps.language.lexicon import lexicon
+from scenecaps.language.names import identities
 
 
 def make_neutral(graph: SceneGraph) -> None:
@@ -24,3 +26,31 @@ def with_known_labels(graph: SceneGraph, known: Collection[str]) -> SceneGraph:
         for item in graph.objects
     ]
     return graph.model_copy(update={"objects": objects})
+
+
+def with_names_apart(graph: SceneGraph) -> SceneGraph:
+    """The graph with the label "dog" and the name "Rex", where "Rex" was typed over a dog's label."""
+    known = identities(graph)
+    objects = [
+        item.model_copy(update=known[item.id]._asdict()) if all(known[item.id]) else item
+        for item in graph.objects
+    ]
+    return graph.model_copy(update={"objects": objects})
+
+
+@contextmanager
+def labelled_by_kind(graphs: Iterable[SceneGraph]) -> Iterator[None]:
+    """Meanwhile these very graphs have "dog" for the label "Rex", since no model knows a name."""
+    named = [
+        (item, item.label, kind)
+        for graph in graphs
+        for item, (kind, _) in zip(graph.objects, identities(graph).values(), strict=True)
+        if kind and kind != item.label
+    ]
+    for item, _, kind in named:
+        item.label = kind
+    try:
+        yield
+    finally:
+        for item, label, _ in named:
+            item.label = label

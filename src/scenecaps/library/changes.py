@@ -1,7 +1,6 @@
 """Saving a correction to a library, and adding a photo to it."""
 
 import hashlib
-import logging
 import os
 import re
 import threading
@@ -9,16 +8,14 @@ from pathlib import Path
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import ImageInfo, SceneGraph
-from scenecaps.formats.common.writing import locked, replacing, write_errors
-from scenecaps.library.companions.writer import following
-from scenecaps.library.edits.merging import with_original
-from scenecaps.library.edits.original import describing_model, original_of
-from scenecaps.library.lines import ends_a_line, line_ending, replace_lines
-from scenecaps.library.matching import photo_stamp
-from scenecaps.library.shelf import Absent, Hit, Library, Shelf, key_of, version_of
-from scenecaps.perception.suffixes import PHOTOS
-
-logger = logging.getLogger(__name__)
+from scenecaps.edits.original import describing_model, original_of
+from scenecaps.formats.common.writing import replacing
+from scenecaps.library import places
+from scenecaps.library.file import Entry
+from scenecaps.library.library import Absent, Hit, Library, Snapshot, key_of, version_of
+from scenecaps.library.sidecars.writer import Sidecars, following
+from scenecaps.photos.identity import Picture, photo_stamp
+from scenecaps.photos.suffixes import PHOTOS
 
 _ONE_CHANGE = threading.Lock()  # the file's lock would refuse this process's second one
 _NOT_AN_EDITORS = ("image", "model", "as_described", "image_vector")
@@ -30,10 +27,13 @@ class Conflict(ScenecapsError):
 
 def save(library: Library, key: str, graph: SceneGraph, version: str) -> SceneGraph:
     """Replace one line of the file, whole or not at all. `version` is that of the record that was edited."""
-    with _ONE_CHANGE, locked(library.path) as writer:
-        with library.reading() as shelf:
-            old = _editable(shelf).find(key)
-            offset = shelf.offset(old.number)
+    with _ONE_CHANGE, library.writing() as file:
+        with library.reading() as snapshot:
+            old = _editable(snapshot).find(key)
+            offset = snapshot.offset(old.number)
+        edited, stored = Picture.of(graph), Picture.of(old.graph)
+        if edited.digest and stored.digest and not edited.is_alike(stored):
+            raise Absent(f"{library.path.name} has another picture under that name by now")
         kept = {name: getattr(old.graph, name) for name in _NOT_AN_EDITORS}
         if old.graph.model and not old.graph.as_described:  # from now on, deletions show
             model = describing_model(old.graph.model_dump(exclude_none=True))
@@ -43,15 +43,16 @@ def save(library: Library, key: str, graph: SceneGraph, version: str) -> SceneGr
             return graph
         if version != version_of(old.graph):
             raise Conflict("this photo's record was changed elsewhere since you opened it")
-        replace_lines(writer, {offset: graph.to_json()})
+        with file.changing():
+            file.replace(Entry(offset), graph)
     return graph
 
 
-def follow(graph: SceneGraph, photo: Path | None) -> str | None:
+def follow(graph: SceneGraph, photo: Path | None, sidecars: Sidecars | None = None) -> str | None:
     """Bring the photo's sidecars and text file up to date. Gives the cause, if that fails."""
     try:
-        if photo:
-            following().write(graph, str(photo))
+        if photo and places.shows(graph, photo):
+            (sidecars or following()).write(graph, str(photo))
     except ScenecapsError as error:
         return str(error)
     return None
@@ -60,44 +61,37 @@ def follow(graph: SceneGraph, photo: Path | None) -> str | None:
 def known(library: Library, photo: bytes, name: str) -> Hit | None:
     """The record of these bytes. One without a digest is looked for by the photo's name."""
     wanted = SceneGraph(image=ImageInfo(path="\0", digest=hashlib.sha256(photo).hexdigest()), objects=[])
-    with library.reading() as shelf:
+    with library.reading() as snapshot:
         try:
-            return shelf.find(key_of(wanted))
+            return snapshot.find(key_of(wanted))
         except Absent:
-            namesakes = shelf.without_digest(name) if name else ()
+            namesakes = snapshot.without_digest(name) if name else ()
             return next((one for one in namesakes if one.photo and one.photo.read_bytes() == photo), None)
 
 
 def add(library: Library, photo: bytes, name: str, graph: SceneGraph) -> SceneGraph:
     """Keep a copy of the photo in a folder beside the library, and give it this record if it has none."""
-    with _ONE_CHANGE, locked(library.path) as writer:
-        with library.reading() as shelf:
-            old = known(_editable(shelf).library, photo, name)
-            offset = shelf.offset(old.number) if old else None
+    with _ONE_CHANGE, library.writing() as file:
+        with library.reading() as snapshot:
+            old = known(_editable(snapshot).library, photo, name)
+            offset = snapshot.offset(old.number) if old else None
         if old and old.photo:
             return old.graph
-        graph = old.graph if old else with_original(graph)
-        assert graph.image and graph.image.digest
-        file = added_photos(library) / file_name(name, graph.image.digest)
-        with replacing(file, one_of_many=True) as scratch:
+        graph = old.graph if old else graph
+        assert graph.image
+        digest = hashlib.sha256(photo).hexdigest()
+        copy = added_photos(library) / file_name(name, digest)
+        with replacing(copy, one_of_many=True, like=library.path) as scratch:
             scratch.write_bytes(photo)
-        graph.image = graph.image.model_copy(
-            update={"path": str(file), "stamp": photo_stamp(file), "start": None}
-        )
-        if offset is not None:
-            replace_lines(writer, {offset: graph.to_json()})
-            return graph
-        ending = line_ending(library.path)
-        start = ending * (not ends_a_line(library.path))
-        with write_errors(library.path), library.path.open("ab") as lines:
-            lines.write(start + graph.to_json().encode() + ending)
-            lines.flush()
-            os.fsync(lines.fileno())
+        place = {"path": f"{copy.parent.name}/{copy.name}", "start": ".", "stamp": photo_stamp(copy)}
+        graph.image = graph.image.model_copy(update=place | {"digest": digest})
+        with file.changing():
+            file.append(graph) if offset is None else file.replace(Entry(offset), graph)
     return graph
 
 
 def added_photos(library: Library) -> Path:
-    return library.path.absolute().with_name(f"{library.path.stem}-photos")
+    return places.added_photos(library.path.absolute())
 
 
 def file_name(upload: str, digest: str) -> str:
@@ -110,9 +104,9 @@ def file_name(upload: str, digest: str) -> str:
     return (stem.removesuffix(mark) or "photo") + mark + (suffix if suffix.lower() in PHOTOS else ".jpg")
 
 
-def _editable(shelf: Shelf) -> Shelf:
-    if not shelf.is_editable:
+def _editable(snapshot: Snapshot) -> Snapshot:
+    if not snapshot.is_editable:
         raise ScenecapsError(
-            f"{shelf.library.path}: only a file with one record a line can be changed; `convert` writes one"
+            f"{snapshot.library.path}: only one record a line can be changed; `convert` writes that"
         )
-    return shelf
+    return snapshot

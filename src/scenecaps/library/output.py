@@ -2,58 +2,47 @@
 
 import logging
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from types import TracebackType
-from typing import Literal, Self, TextIO
+from typing import Self
 
 from scenecaps.core.errors import AlreadyReported, ScenecapsError
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats import spreadsheet
 from scenecaps.formats.common.files import STANDARD_INPUT
-from scenecaps.formats.common.writing import writing_text
+from scenecaps.formats.common.writing import text_for, writing_text
+from scenecaps.formats.printing import Format, Printer, is_stream
 from scenecaps.formats.records import holds_records, read_records
-from scenecaps.formats.words import in_words
-from scenecaps.library.companions.writer import following
-from scenecaps.library.walk import photo_of
+from scenecaps.library.changes import follow
+from scenecaps.library.library import Library
+from scenecaps.library.replacing import Guard
+from scenecaps.library.sidecars.writer import following
 
 logger = logging.getLogger(__name__)
-
-Format = Literal["json", "csv"] | None  # None is words for a person
-
-
-class Printer:
-    def __init__(self, format: Format, file: TextIO | None = None) -> None:
-        self._format, self._file, self._started = format, file, False
-
-    def write(self, graph: SceneGraph) -> None:
-        if self._format == "json":
-            text = graph.to_json()
-        elif self._format == "csv":
-            text = f"{spreadsheet.HEADER}\n" * (not self._started) + spreadsheet.csv_line(graph)
-        elif graph.error is None:
-            text = "\n" * self._started + in_words(graph)
-        else:
-            return
-        print(text, file=self._file, flush=True)
-        self._started = True
-
-
-def is_stream(path: Path) -> bool:
-    """Standard output, a pipe or a device."""
-    return path == STANDARD_INPUT or (path.exists() and not path.is_file() and not path.is_dir())
-
-
-def refuse_folder(path: Path) -> None:
-    if path.is_dir():
-        raise ScenecapsError(f"{path}: is a folder, and --out takes a file")
 
 
 class Output:
     """A file is replaced once it is whole. Leaving the `with` block raises if any input failed."""
 
-    def __init__(self, format: Format, path: Path | None, source: Path) -> None:
+    noun = "record"
+
+    def __init__(
+        self,
+        format: Format,
+        path: Path | None,
+        source: Path,
+        *,
+        force: bool = False,
+        rewrite: bool = False,
+        is_export: bool = False,
+    ) -> None:
+        """`is_export` marks what holds nothing of its own: a data set's records, or a benchmark's guesses."""
         self._format, self._path = format, path
         self._overwrites_source = bool(path and path.exists() and source.exists() and path.samefile(source))
+        origin = None if is_export and not self._overwrites_source else source
+        self._guard_of = partial(Guard, source=origin, as_csv=format == "csv", force=force, rewrite=rewrite)
+        self._guard: Guard | None = None
         self._stack = ExitStack()
         shown = not path or (format == "json" and path != STANDARD_INPUT)
         self._printers = [Printer(format)] if shown else []
@@ -62,16 +51,19 @@ class Output:
     def __enter__(self) -> Self:
         if path := self._path:
             with ExitStack() as stack:
-                if not is_stream(path):
+                if is_stream(path):
+                    text = stack.enter_context(writing_text(path))
+                else:
+                    file = stack.enter_context(Library(path).writing())
                     self._refuse_foreign_file(path)
-                file = stack.enter_context(writing_text(path))
-                file.write(spreadsheet.BYTE_ORDER_MARK * (self._format == "csv" and not is_stream(path)))
-                self._printers.append(Printer(self._format or "json", file))
+                    self._guard = self._guard_of(path)
+                    text = stack.enter_context(text_for(path, stack.enter_context(file.replacing())))
+                    text.write(spreadsheet.BYTE_ORDER_MARK * (self._format == "csv"))
+                self._printers.append(Printer(self._format or "json", text))
                 self._stack = stack.pop_all()
         return self
 
     def _refuse_foreign_file(self, path: Path) -> None:
-        refuse_folder(path)
         if not (path.exists() and path.stat().st_size):
             return
         if self._format == "csv" and not spreadsheet.holds_csv(path):
@@ -82,21 +74,20 @@ class Output:
     def write(self, graph: SceneGraph) -> None:
         for printer in self._printers:
             printer.write(graph)
+        if self._guard:
+            self._guard.note(graph)
         self._results += graph.error is None
 
     def fail(self, message: str) -> None:
         logger.error("%s", message)
         self._failures += 1
 
-    def _follow(self, library: Path) -> None:
+    def _follow(self, library: Library) -> None:
         """A library that is captioned in place takes its photos' sidecars and text files along."""
-        companions = following()
-        for graph in read_records(library):
-            if photo := photo_of(graph.image, library):
-                try:
-                    companions.write(graph, str(photo))
-                except ScenecapsError as error:
-                    self.fail(str(error))
+        sidecars = following()
+        for graph in read_records(library.path):
+            if cause := follow(graph, library.photo_of(graph), sidecars):
+                self.fail(cause)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
@@ -109,11 +100,15 @@ class Output:
                     raise ScenecapsError(f"{self._path}: left as it was, since its bad records would be lost")
                 if not self._results:
                     raise AlreadyReported
+            if self._guard:
+                self._guard.check()
+        if self._guard:
+            self._guard.leave_receipt()
         if self._path and self._overwrites_source and self._format != "csv":
-            self._follow(self._path)
-        if self._path and self._results:
+            self._follow(Library(self._path))
+        if self._path not in (None, STANDARD_INPUT) and self._results:
             logger.info(
-                "Wrote %d record%s to %s", self._results, "" if self._results == 1 else "s", self._path
+                "Wrote %s %s to %s", f"{self._results:,}", self.noun + "s" * (self._results > 1), self._path
             )
         if self._failures:
             raise AlreadyReported

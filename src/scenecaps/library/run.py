@@ -1,10 +1,9 @@
-"""Describing photos and folders of them. A bad photo is reported, and the rest go on."""
+"""Describing photos and folders of them: a plan, and then its application. A bad photo stops no other."""
 
 import logging
 import os
-import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +11,23 @@ from typing import TYPE_CHECKING
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph
-from scenecaps.formats.common.writing import locked, replacing, writing_text
-from scenecaps.library.companions.writer import Companions
-from scenecaps.library.edits.merging import described_again, with_original
-from scenecaps.library.journal import BadRecord, Entry, Journal
-from scenecaps.library.matching import Match, Matching
-from scenecaps.library.meter import metered
-from scenecaps.library.output import Format, Printer, is_stream, refuse_folder
-from scenecaps.library.search.store import update_index
+from scenecaps.core.progress import metered
+from scenecaps.edits.merging import merged
+from scenecaps.edits.work import work_of
+from scenecaps.formats.common.writing import writing_text
+from scenecaps.formats.printing import Format, Printer, is_stream
+from scenecaps.library.file import PRUNED, BadRecord, Entry, LibraryFile
+from scenecaps.library.library import Library
+from scenecaps.library.places import REPLACED, is_replaced, start_of
+from scenecaps.library.planning import Match, Plan
+from scenecaps.library.recognition import Recognition
+from scenecaps.library.sidecars.writer import Sidecars
 from scenecaps.library.summary import Summary
-from scenecaps.library.walk import REPLACED, Walk, is_replaced, start_of
+from scenecaps.perception.review import doubts
+from scenecaps.photos.identity import Picture, marks_of
+from scenecaps.photos.sketch import Framing
+from scenecaps.photos.suffixes import PHOTOS
+from scenecaps.photos.walk import Walk
 
 if TYPE_CHECKING:
     from scenecaps.pipeline import Describer
@@ -36,11 +42,10 @@ class PhotoRun:
     names: list[str]
     out: Path | None
     format: Format
-    companions: Companions
+    sidecars: Sidecars
     exclude: Sequence[str] = ()
     update: bool = False
     prune: bool = False
-    _journal: Journal | None = None
     describe: Describe = lambda describer, paths: describer.describe_all(paths)
 
     def __post_init__(self) -> None:
@@ -49,15 +54,22 @@ class PhotoRun:
                 f"--{'update' if self.update else 'prune'} needs --out with a library's file"
             )
         if self.update and self.format == "csv":
-            raise ScenecapsError(
-                "CSV keeps too little for --update; keep a library of records, and convert it"
-            )
+            raise ScenecapsError("--update is not for CSV; keep a library of records, and convert it")
 
     def run(self, load: Callable[[], "Describer"]) -> Summary:
-        self._summary = Summary()
-        self._printers: list[Printer] = []
+        self._summary, self._printers = Summary(), list[Printer]()
+        library = Library(self.out) if self.out and not is_stream(self.out) else None
         with ExitStack() as stack:
-            self._open_output(stack)
+            as_csv = self.format == "csv"
+            self._file = file = stack.enter_context(library.writing(as_csv=as_csv)) if library else None
+            if file:
+                file.read()
+            elif self.out:
+                self._printers.append(
+                    Printer(self.format or "json", stack.enter_context(writing_text(self.out)))
+                )
+            if not self.out or (self.format == "json" and file):
+                self._printers.append(Printer(self.format))
             # With --prune, a name may be that of a folder which is no more.
             names = [name for name in self.names if not self.prune or os.path.lexists(name)]
             walk = Walk(names, self.exclude, self._fault, may_be_empty=self.prune)
@@ -65,101 +77,73 @@ class PhotoRun:
             if not (walk.photos or self.prune):
                 self._summary.log_passed_over()
                 return self._summary
-            describer = load()
-            journal = self._journal
-            good = [entry for entry in (journal.entries if journal else ()) if not entry.error]
-            matching = Matching(walk, good, self.out or Path(), by_path=bool(journal and journal.as_csv))
-            if self.out or [match.path for match in matching.matches] != self.names[:1]:
-                stack.callback(self._summary.log, len(matching.matches), self.companions.left_alone)
-            if journal:
-                stack.enter_context(journal.writing())
-                self._tidy(journal, matching, walk, describer.fingerprint)
-            self._describe(describer, matching.matches)
-        if journal and not journal.as_csv:
-            update_index(journal.path)
+            self._describer, self._plan = load(), Plan(walk, file)
+            if self.out or [match.path for match in self._plan.matches] != self.names[:1]:
+                stack.callback(self._summary.log, len(self._plan.matches), self.sidecars.left_alone)
+            if file:
+                stack.enter_context(file.changing())
+                self._tidy(file)
+            self._describe()
+            if file:
+                self._settle_the_rest(file)
+        if library and self.format != "csv":
+            library.update_index()
         return self._summary
 
-    def _open_output(self, stack: ExitStack) -> None:
-        out, format = self.out, self.format
-        if out and not is_stream(out):
-            refuse_folder(out)
-            self._journal = Journal(stack.enter_context(locked(out)), as_csv=format == "csv")
-        elif out:
-            self._printers.append(Printer(format or "json", stack.enter_context(writing_text(out))))
-        if not out or (format == "json" and self._journal):
-            self._printers.append(Printer(format))
-
-    def _tidy(self, journal: Journal, matching: Matching, walk: Walk, fingerprint: str) -> None:
-        """All that needs no model: old errors, photos that are gone, and those that have moved."""
-        folders = tuple(os.path.join(os.path.realpath(name), "") for name in self.names)  # noqa: PTH118
-        left = {Path(one.entry.path).parent for one in matching.matches if one.entry and one.moved}
-
-        def is_surely_gone(entry: Entry) -> bool:
-            """Not merely on a disk that is unplugged, or relative to another directory."""
-            folder, is_named = (
-                Path(entry.path).parent,
-                (walk.real_path(entry.path) + os.sep).startswith(folders),
-            )
-            is_open = folder.is_absolute() and folder.is_dir() and any(folder.iterdir())
-            return not os.path.lexists(entry.path) and (is_named or is_open or folder in left)
-
-        failed = [entry for entry in journal.entries if entry.error]
-        over = [entry for entry in failed if matching.is_in_run(entry) or is_surely_gone(entry)]
-        pruned = [
-            one for one in matching.gone if self.prune and (matching.is_in_run(one) or is_surely_gone(one))
-        ]
-        if pruned and not journal.as_csv:  # a disk that is unplugged can look like an emptied folder
-            journal.set_aside(pruned, aside := journal.path.with_name(f"{journal.path.name}.pruned"))
-            logger.info("Kept the pruned records in %s", aside)
-        for entry in (*over, *pruned * journal.as_csv):
-            journal.replace(entry, None)
-        if staying := sorted(set(failed) - set(over), key=lambda entry: entry.offset):
+    def _tidy(self, file: LibraryFile) -> None:
+        """All that needs no model: old errors, doubles, and photos that have a new name or new metadata."""
+        plan, self._recognition = self._plan, Recognition(file, self._plan)
+        staying = [one for one in plan.failures if not plan.is_in_run(one) and Path(one.path).is_file()]
+        for entry in set(plan.failures).difference(staying):
+            file.replace(entry, None)
+        if staying:
             others = f"photos outside this run: {len(staying):,} (first {staying[0].path})"
-            self._fault(f"{journal.path}: still holds the errors of {others}")
-        self._summary.pruned, dropped = [entry.path for entry in pruned], set(pruned)
-        self._summary.missing = [entry.path for entry in matching.gone if entry not in dropped]
-        for entry in matching.gone:
-            if entry not in dropped and matching.is_in_run(entry) and not is_replaced(entry.stamp):
-                journal.set_image(entry, stamp=(entry.stamp or "") + REPLACED)
-        known = [(one, one.entry) for one in matching.matches if one.entry and not one.changed]
+            self._fault(f"{file.path}: still holds the errors of {others}")
+        file.set_aside(plan.doubles)
+        for path in plan.conflicts:
+            logger.warning(
+                "%s: had two records with different edits; one is in %s", path, file.beside(PRUNED)
+            )
+        known = [(match, match.entry) for match in plan.matches if match.entry]
         if self.update and any(not entry.model for _, entry in known):
-            _keep_a_copy(journal.path)
-        for match, entry in () if journal.as_csv else known:
-            if match.moved or (match.stamp, match.digest) != (entry.stamp, entry.digest):
-                journal.set_image(entry, **self._whereabouts(match), digest=match.digest, stamp=match.stamp)
-        self._summary.moved = sum(match.moved for match in matching.matches)
-        self._summary.outdated = 0 if self.update else sum(entry.model != fingerprint for _, entry in known)
-        journal.flush()
+            file.keep_a_copy()
+        for match, entry in known:
+            if match.moved or (match.stamp, match.digest) != (entry.stamp, entry.picture.digest):
+                marks = {"digest": match.digest} if entry.picture.digest else marks_of(match.path)
+                file.set_image(entry, **self._whereabouts(match) | marks, stamp=match.stamp)
+        self._summary.moved = sum(match.moved for match in plan.matches)
+        outdated = sum(entry.model != self._describer.fingerprint for _, entry in known)
+        self._summary.outdated = 0 if self.update or self.format == "csv" else outdated
+        file.flush()
 
-    def _describe(self, describer: "Describer", matches: list[Match]) -> None:
-        def is_usable(entry: Entry | None) -> bool:
-            return entry is not None and not (self.update and entry.model != describer.fingerprint)
-
+    def _describe(self) -> None:
         waiting = []
-        for match in matches:
-            if match.changed or not is_usable(match.entry):
-                match.twin = match.twin if is_usable(match.twin) else None
-                waiting.append(match)
-            else:
+        for match in self._plan.matches:
+            match.twin = match.twin if self._is_usable(match.twin) else None
+            if self._is_usable(match.entry):
                 self._summary.skipped += 1
                 self._catch_up(match)
-        with closing(metered(self._records(describer, waiting), len(waiting))) as records:
+            else:
+                waiting.append(match)
+        # A picture under a new name claims its record before one that only looks like it can.
+        waiting.sort(key=lambda match: bool(match.earlier))
+        with closing(metered(self._records(waiting), len(waiting))) as records:
             for match, graph in records:
                 try:
-                    self._keep(describer, match, graph)
+                    self._keep(match, graph)
                 except BadRecord as error:
                     self._fault(str(error))
                     self._summary.failed += 1
 
-    def _records(
-        self, describer: "Describer", waiting: list[Match]
-    ) -> Iterator[tuple[Match, SceneGraph | None]]:
+    def _is_usable(self, entry: Entry | None) -> bool:
+        return entry is not None and not (self.update and entry.model != self._describer.fingerprint)
+
+    def _records(self, waiting: list[Match]) -> Generator[tuple[Match, SceneGraph | None], None, None]:
         """Files with the same bytes share a pass. One that has a twin's record needs none."""
         due = Counter(match.digest or match.path for match in waiting if not match.twin)
         firsts = {one.digest or one.path: one.path for one in reversed(waiting) if not one.twin}
-        paths = [firsts[key] for key in due]
         shared: dict[str, SceneGraph] = {}
-        with closing(self.describe(describer, paths) if paths else _nothing()) as described:  # type: ignore[type-var]
+        with closing(self._described([firsts[key] for key in due])) as described:
             for match in waiting:
                 if match.twin:
                     yield match, None
@@ -172,70 +156,123 @@ class PhotoRun:
                 error = graph.error and graph.error.replace(firsts[key], match.path, 1)
                 yield match, graph.model_copy(update={"error": error})
 
-    def _keep(self, describer: "Describer", match: Match, graph: SceneGraph | None) -> None:
-        journal, entry = self._journal, match.entry
-        if graph is None:
-            assert journal and match.twin
-            graph = journal.graph(match.twin)
-        elif journal and not graph.error:
-            graph = described_again(describer, journal.graph(entry), graph) if entry else with_original(graph)
-        assert graph.image
-        image = self._whereabouts(match)
-        stamp = {"stamp": match.stamp, "digest": graph.image.digest or match.digest}
-        image |= stamp if journal and not graph.error else {}
+    def _described(self, paths: list[str]) -> Generator[SceneGraph, None, None]:
+        yield from self.describe(self._describer, paths) if paths else ()
+
+    def _keep(self, match: Match, fresh: SceneGraph | None) -> None:
+        file, loose = self._file, self._plan.loose
+        if fresh and fresh.error:
+            return self._fail(match, fresh)
+        old = match.entry or match.twin
+        if file and fresh and not old:
+            old = self._recognition.record_of(match, fresh)
+        graph = self._around(file.graph(old), old, fresh) if file and old else fresh
+        assert graph and graph.image
+        if old in loose:
+            match.entry, match.moved = old, old not in match.earlier or not self._plan.is_in_run(old)
+            self._summary.moved += match.moved
+            del loose[old]
+        image = self._whereabouts(match) | ({"stamp": match.stamp} if file else {})
+        image["digest"] = graph.image.digest if fresh else match.digest
         graph = graph.model_copy(update={"image": graph.image.model_copy(update=image)})
-        if graph.error is None:
-            self._write_companions(graph, match.path)  # first, since a photo with a record is not done again
-        else:
-            self._fault(graph.error + "; its old record is kept" * bool(entry))
-        if journal and not entry:
-            journal.append(graph)
-        elif journal and entry and graph.error is None:
-            journal.replace(entry, graph)
-        for printer in self._printers:
-            printer.write(graph)
-        self._summary.done += graph.error is None
-        self._summary.failed += graph.error is not None
+        self._write_sidecars(graph, match.path)  # first, since a photo with a record is not done again
+        if file and (line := match.entry or self._superseded(file, match)):
+            file.replace(line, graph)
+        elif file:
+            file.append(graph)
+        self._print(graph)
+        self._summary.done += 1
+        return None
+
+    def _around(self, old: SceneGraph, entry: Entry, fresh: SceneGraph | None) -> SceneGraph:
+        """The new description around a person's work, or the old record if only the metadata is new."""
+        if not fresh:
+            return old
+        before, now = Picture.of(old), Picture.of(fresh)
+        is_same = before.is_same(now) or (not before.digest and before.size == now.size)
+        if is_same and self._is_usable(entry) and old.image and fresh.image and not old.error:
+            marks = fresh.image.model_dump(include={"digest", "pixels", "sketch"})
+            return old.model_copy(update={"image": old.image.model_copy(update=marks)})
+        graph = merged(old, fresh, retouched=None if is_same else (before.framing(now) or Framing(1)).carried)
+        work, settled = work_of(old), work_of(graph).deleted
+        if all(item.label for item in graph.objects):
+            caption = graph.caption and graph.caption.model_copy(update={"told": None, "mentions": []})
+            graph = self._describer.caption(graph.model_copy(update={"caption": caption}), detail=work.detail)
+        raised = [one for one in doubts(graph) if ("review", one) not in settled]
+        return graph.model_copy(
+            update={"review": list(dict.fromkeys([*(graph.review or ()), *raised])) or None}
+        )
+
+    def _superseded(self, file: LibraryFile, match: Match) -> Entry | None:
+        """The line of what the path held before, unless it has edits, which wait for their picture."""
+        for entry in (one for one in match.earlier if one in self._plan.loose and not is_replaced(one.stamp)):
+            work = work_of(file.graph(entry))
+            if self._plan.is_in_run(entry) and not (work or work.original.is_guessed):
+                del self._plan.loose[entry]
+                return entry
+        return None
+
+    def _fail(self, match: Match, graph: SceneGraph) -> None:
+        kept = [one for one in match.earlier if one in self._plan.loose and not is_replaced(one.stamp)]
+        for entry in kept:
+            del self._plan.loose[entry]
+        self._fault(f"{graph.error}{'; its old record is kept' * bool(kept or match.entry)}")
+        assert graph.image
+        graph = graph.model_copy(update={"image": graph.image.model_copy(update=self._whereabouts(match))})
+        # A name that leads nowhere may be a folder on a drive that is unplugged.
+        if (
+            self._file
+            and not (kept or match.entry)
+            and (os.path.lexists(match.path) or Path(match.path).suffix.lower() in PHOTOS)
+        ):
+            self._file.append(graph)
+        self._print(graph)
+        self._summary.failed += 1
+
+    def _settle_the_rest(self, file: LibraryFile) -> None:
+        """The records for which no picture has turned up."""
+        pruned = dict.fromkeys(self._plan.prunable(self.names) if self.prune else ())
+        missing = [entry for entry in self._plan.loose if entry not in pruned]
+        file.set_aside(list(pruned))
+        if pruned:
+            logger.info("Kept the pruned records in %s", file.beside(PRUNED))
+        for entry in missing:
+            if Path(entry.path).is_file() and not is_replaced(entry.stamp):
+                file.set_image(entry, stamp=(entry.stamp or "") + REPLACED)
+        self._summary.pruned, self._summary.missing = (
+            [one.path for one in some] for some in (pruned, missing)
+        )
 
     def _whereabouts(self, match: Match) -> dict[str, str | None]:
         """A path stays as it was first given, until its photo moves."""
         given = match.entry.given if match.entry and not match.moved else None
-        path, start = given or (
-            match.path,
-            start_of(match.path, self._journal.path) if self._journal else None,
-        )
+        path, start = given or (match.path, start_of(match.path, self._file.path) if self._file else None)
         return {"path": path, "start": start}
 
     def _catch_up(self, match: Match) -> None:
         """The record may have been edited, and an earlier run may have had no --xmp, --txt or --draw."""
-        if self.companions and self._journal and match.entry and not self._journal.as_csv:
+        if self.sidecars and self._file and match.entry:
             try:
-                self._write_companions(self._journal.graph(match.entry), match.path, is_new=False)
+                if (
+                    graph := self._file.graph(match.entry)
+                ).as_described or self.format != "csv":  # or it is a bare row
+                    self._write_sidecars(graph, match.path, is_new=False)
             except BadRecord as error:
                 self._fault(str(error))
 
-    def _write_companions(self, graph: SceneGraph, path: str, *, is_new: bool = True) -> None:
+    def _write_sidecars(self, graph: SceneGraph, path: str, *, is_new: bool = True) -> None:
         try:
-            drawing = self.companions.write(graph, path, is_new=is_new)
+            drawing = self.sidecars.write(graph, path, is_new=is_new)
         except ScenecapsError as error:
             self._fault(str(error))
         else:
             if drawing and self.names == [path]:
                 logger.info("Drew %s", drawing)
 
+    def _print(self, graph: SceneGraph) -> None:
+        for printer in self._printers:
+            printer.write(graph)
+
     def _fault(self, message: str) -> None:
         logger.error("%s", message)
         self._summary.errors.append(message)
-
-
-def _nothing() -> Iterator[SceneGraph]:
-    yield from ()
-
-
-def _keep_a_copy(library: Path) -> None:
-    """Not every edit shows in a record that lacks `as_described`."""
-    copy = library.with_name(f"{library.name}.before-update")
-    if not copy.exists():
-        with replacing(copy) as scratch:
-            shutil.copyfile(library, scratch)
-        logger.info("Kept a copy of the earlier release's records in %s", copy)

@@ -8,15 +8,16 @@ from typing import Literal, Self, get_args
 import numpy as np
 
 from scenecaps.core.graph import SceneGraph, plain_label
+from scenecaps.language.relabelling import labelled_by_kind
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.captions.captioner import Captioner
 from scenecaps.models.interactions.predictor import InteractionPredictor
 from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.model_folder import has_part
 from scenecaps.models.relations.predictor import RelationPredictor
-from scenecaps.perception import colours
-from scenecaps.perception.devices import Device
-from scenecaps.perception.features import Grids
+from scenecaps.pretrained import colours
+from scenecaps.pretrained.devices import Device
+from scenecaps.pretrained.encoders import Grids
 
 GraphPart = Literal["relations", "interactions", "attributes"]
 
@@ -86,6 +87,12 @@ class GraphModels:
 
         With `rename`, a detector's class gives way to a finer label.
         """
+        with labelled_by_kind(graphs):
+            self._add_predictions(graphs, photos, rename)
+
+    def _add_predictions(
+        self, graphs: Sequence[SceneGraph], photos: Sequence[Grids | None], rename: bool
+    ) -> None:
         if self.attributes and self.attributes.settings.setting:
             for graph, grid in zip(graphs, grids_for(self.attributes, photos), strict=True):
                 self.attributes.add_setting(graph, grid)

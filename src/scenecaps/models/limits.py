@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 from scenecaps.models.captions.settings import Assembly
-from scenecaps.perception import detector
+from scenecaps.pretrained import detector
 
 FEW_RELATIONS = 8
 

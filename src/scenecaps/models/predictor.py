@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from scenecaps.models import model_folder
 from scenecaps.models.runtimes import load_network
-from scenecaps.perception.devices import Device
+from scenecaps.pretrained.devices import Device
 
 
 class Predictor:

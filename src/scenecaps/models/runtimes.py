@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -10,8 +11,8 @@ import numpy as np
 
 from scenecaps.core.installed import require_torch
 from scenecaps.models.model_folder import StoredPart
-from scenecaps.perception.devices import Device, is_cpu, on_device
-from scenecaps.perception.sessions import Session, open_session
+from scenecaps.pretrained.devices import Device, is_cpu, on_device
+from scenecaps.pretrained.sessions import Session, open_session
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -85,14 +86,18 @@ class InTorch:
         return self._on_its_device(lambda: self.module.get_buffer(name).cpu().numpy())
 
     def _on_its_device(self, work: Callable[[], Any]) -> Any:
-        return on_device(self.module.get_buffer("label_vectors").device, work)
+        return on_device(_device_of(self.module), work)
 
 
 def as_tensors(arrays: Sequence[np.ndarray], module: "nn.Module") -> tuple["Tensor", ...]:
     import torch
 
-    device = module.get_buffer("label_vectors").device
+    device = _device_of(module)
     return tuple(torch.from_numpy(array).to(device) for array in arrays)
+
+
+def _device_of(module: "nn.Module") -> Any:
+    return next(chain(module.buffers(), module.parameters())).device
 
 
 def input_name(place: int) -> str:

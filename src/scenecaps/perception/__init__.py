@@ -1,1 +1,1 @@
-"""Photos, and the frozen pretrained models that read them."""
+"""From a photo to a graph: witnesses propose claims, one model scores them, and one selection picks."""

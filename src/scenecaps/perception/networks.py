@@ -1,63 +1,82 @@
-"""The pretrained image networks as functions of pixels. Shapes: B photos of H x W pixels."""
+"""The pretrained networks, which load when they are first needed."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+import threading
+from collections.abc import Sequence
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from PIL import Image
 
-from scenecaps.perception import hub
-from scenecaps.perception.devices import Device, is_cpu
-from scenecaps.perception.sessions import EXACT, REDUCED_RANGE, filled_graph, open_session, safe_levels
-
-# Raise it with any change to what an 8-bit graph computes, or training keeps the old one's results.
-COMPILED_VERSION = 3
-GRAPH_NAMES = {
-    hub.DETECTOR: "detr.detector",
-    hub.IMAGE_ENCODER: "siglip.image_tower",
-    hub.VISUAL_ENCODER: "dinov2.encoder",
-}
-DETR_STRIDE, DETR_WIDTH = 32, 256
-Network = Callable[[np.ndarray], Sequence[np.ndarray]]
-"""From 8-bit pixels, [B, H, W, 3], to float32 outputs."""
+from scenecaps.perception.witnesses.words import Words
+from scenecaps.pretrained import colours, hub
+from scenecaps.pretrained.detector import Detector, load_detector
+from scenecaps.pretrained.devices import Device, cpu_threads
+from scenecaps.pretrained.encoders import Grids, VisualEncoder
+from scenecaps.pretrained.narration import Narrator
+from scenecaps.pretrained.narrators import load_narrator
+from scenecaps.pretrained.quality import Quality
+from scenecaps.pretrained.siglip import pooler
+from scenecaps.pretrained.text_reader import TextReader
 
 
-def load_network(name: str, device: Device, *, rounded: bool, threads: int | None = None) -> Network:
-    """One of GRAPH_NAMES."""
-    if not is_cpu(device):
-        from scenecaps.perception.in_torch import default_network
+class Networks:
+    """Safe to share between threads."""
 
-        return default_network(name, device, rounded=rounded)
-    is_detector = name == hub.DETECTOR
-    levels = EXACT if not rounded else safe_levels() if is_detector else REDUCED_RANGE
-    session = open_session(filled_graph(name, GRAPH_NAMES[name], levels), threads=threads)
+    def __init__(
+        self, detector: str, narrator: str | None, others: Sequence[str], device: Device, quality: Quality
+    ) -> None:
+        """`others` names the further pretrained models that are fetched with the detector."""
+        self._names, self._device, self._quality = (detector, *others), device, quality
+        self._names += (hub.NARRATOR,) * (narrator == hub.NARRATOR)
+        self._narrator_name = narrator
+        self._detector: Detector | None = None
+        self._narrator: Narrator | None = None
+        self._words = lru_cache(maxsize=4)(Words)  # by the user's own among them
+        self._encoders: dict[str, VisualEncoder] = {}
+        self._loading = threading.Lock()
+        # Two networks side by side use the cores better than one after the other.
+        self._threads = max(cpu_threads() // 2, 1) if quality.rounded else None
+        self.reader = TextReader(self._threads)
 
-    def run(pixels: np.ndarray) -> list[np.ndarray]:
-        more = (
-            {"positions": _positions(*(-(-side // DETR_STRIDE) for side in pixels.shape[1:3]))}
-            if is_detector
-            else {}
-        )
-        outputs = [session({"pixels": photo[None], **more}) for photo in pixels]
-        return list(map(np.concatenate, zip(*outputs, strict=True)))
+    @property
+    def detector(self) -> Detector:
+        with self._loading:
+            if self._detector is None:
+                # All at once, so that the whole size is said, and no later run needs the network.
+                if hub.cached_folder(self._names[0]) is None or hub.NARRATOR in self._names:
+                    hub.download(*self._names)
+                self._detector = load_detector(self._names[0], self._device, self._quality, self._threads)
+            return self._detector
 
-    return run
+    @property
+    def narrator(self) -> Narrator | None:
+        with self._loading:
+            if self._narrator is None and self._narrator_name:
+                self._narrator = load_narrator(self._narrator_name, self._device)
+            return self._narrator
 
+    def words(self, own: tuple[str, ...]) -> Words:
+        with self._loading:
+            pooler()
+            stored = self._words(())
+        return self._words(own) if own else stored  # many words take seconds, and must hold up no other
 
-@lru_cache(maxsize=16)
-def _positions(rows: int, columns: int) -> np.ndarray:
-    """DETR's sines and cosines of each cell's row and column, [1, rows * columns, DETR_WIDTH]."""
-    rates = 10_000 ** -np.linspace(0, 1, DETR_WIDTH // 4, endpoint=False)
-    angles = 2 * np.pi * (np.indices((rows, columns)).reshape(2, -1).T + 1) / (rows, columns)
-    waves = angles[:, :, None] * rates
-    return np.stack([np.sin(waves), np.cos(waves)], axis=3).reshape(1, -1, DETR_WIDTH).astype(np.float32)
+    def encoder(self, name: str) -> VisualEncoder:
+        with self._loading:
+            if name not in self._encoders:
+                self._encoders[name] = VisualEncoder(
+                    name, self._device, rounded=self._quality.rounded, threads=self._threads
+                )
+            return self._encoders[name]
 
+    def grids(self, photos: Sequence[Image.Image]) -> list[Grids]:
+        """The photos are encoded together, when the first one's features are asked for."""
+        encoded = cache(lambda name: self.encoder(name).encode_all(photos))
 
-def run_by_size(network: Network, photos: Sequence[Image.Image]) -> list[tuple[np.ndarray, ...]]:
-    """Each photo's outputs. Photos of one size share a batch, since padding would change the result."""
-    outputs: dict[int, tuple[np.ndarray, ...]] = {}
-    for size in {photo.size for photo in photos}:
-        places = [place for place, photo in enumerate(photos) if photo.size == size]
-        pixels = np.stack([np.asarray(photos[place]) for place in places])
-        outputs.update(zip(places, zip(*network(pixels), strict=True), strict=True))
-    return [outputs[place] for place in range(len(photos))]
+        def grid(place: int, name: str) -> np.ndarray:
+            features = encoded(name.removesuffix(colours.SUFFIX))[place]
+            if not name.endswith(colours.SUFFIX):
+                return features
+            return np.concatenate([features, colours.colour_grid(photos[place], *features.shape[:2])], axis=2)
+
+        return [partial(grid, place) for place in range(len(photos))]

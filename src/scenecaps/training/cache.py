@@ -16,11 +16,11 @@ from scenecaps.formats.common.writing import replacing
 from scenecaps.formats.records import read_records, write_records
 from scenecaps.models.graph_models import SELECTION_VERSION, GraphModels
 from scenecaps.models.model_folder import digest
-from scenecaps.perception import colours, detector, features, hub
-from scenecaps.perception.devices import Device
-from scenecaps.perception.networks import COMPILED_VERSION
-from scenecaps.perception.photos import open_photo
-from scenecaps.perception.quality import QUALITIES, Quality
+from scenecaps.photos.pixels import open_photo
+from scenecaps.pretrained import colours, detector, encoders, hub
+from scenecaps.pretrained.devices import Device
+from scenecaps.pretrained.networks import COMPILED_VERSION
+from scenecaps.pretrained.quality import QUALITIES, Quality
 from scenecaps.training.progress import track
 
 GRAPHS_A_FILE, GRAPHS_AT_ONCE = 2000, 100
@@ -71,7 +71,7 @@ class FeatureCache:
     def __init__(self, encoder: str, device: Device) -> None:
         self._name, self._device = encoder, device
         self._folder = (
-            cache_folder() / "features" / digest([encoder, features.PATCHES, COMPILED_VERSION])[:16]
+            cache_folder() / "features" / digest([encoder, encoders.PATCHES, COMPILED_VERSION])[:16]
         )
         self._files: dict[Path, Path] = {}
         # The files of an encoder with colours hold only those, so that the rest is not computed twice.
@@ -79,13 +79,13 @@ class FeatureCache:
         self._plain = FeatureCache(plain, device) if plain != encoder else None
 
     @cached_property
-    def _encoder(self) -> features.VisualEncoder:
-        return features.VisualEncoder(self._name, self._device)
+    def _encoder(self) -> encoders.VisualEncoder:
+        return encoders.VisualEncoder(self._name, self._device)
 
     def _encode(self, image: Image.Image) -> np.ndarray:
         if self._plain:
             return colours.colour_grid(
-                image, *features.grid_shape(image, self._name.removesuffix(colours.SUFFIX))
+                image, *encoders.grid_shape(image, self._name.removesuffix(colours.SUFFIX))
             )
         return self._encoder.encode_all([image])[0]
 

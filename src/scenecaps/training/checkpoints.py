@@ -57,6 +57,8 @@ class Checkpoint:
                 weights[names[0]] = tensor
             else:
                 states[int(names[0])][names[1]] = tensor
+        if "label_vectors" in weights:  # they are frozen, and built for each run from today's lexicon
+            weights["label_vectors"] = network.get_buffer("label_vectors")
         network.load_state_dict(weights)
         optimizer.load_state_dict(optimizer.state_dict() | {"state": dict(states)})
         return int(metadata["step"])

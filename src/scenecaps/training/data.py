@@ -14,9 +14,9 @@ from scenecaps.formats import registry
 from scenecaps.formats.common.files import read_lines
 from scenecaps.formats.detections import DetectionFile, rescaled
 from scenecaps.language.parsing.labels import with_labels
-from scenecaps.language.parsing.records import as_text_graphs, with_attributes
-from scenecaps.perception.detector import PROPOSAL_SCORE
-from scenecaps.perception.photos import load_photo
+from scenecaps.language.parsing.records import as_seen, as_text_graphs, with_attributes
+from scenecaps.photos.pixels import load_photo
+from scenecaps.pretrained.detector import PROPOSAL_SCORE
 from scenecaps.training.cache import DetectionCache
 from scenecaps.training.holdout import has_object, held_out_types, lot
 from scenecaps.training.parses import parses_of
@@ -66,14 +66,17 @@ def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
 
 def read_source(source: Source, folder: Path) -> list[Sample]:
     path = folder / source.path
+    if source.optional and not path.exists():
+        logger.warning("%s: is not there, so the run goes without it", path)
+        return []
     photos = folder / source.photos if source.photos is not None else None
     if photos and not photos.is_dir():
         raise ScenecapsError(f"{photos}: no such folder of photos")
     files = {"instances": source.instances, "verbs": source.verbs}
     options = {option: folder / name for option, name in files.items() if name}
-    checks_sizes = registry.format_name(source.format, registry.READERS) in ("vg150", "visual-genome")
+    checks_sizes = source.reader_name in ("vg150", "visual-genome")
     options |= {"photos": photos} if photos and checks_sizes else {}
-    graphs = list(registry.read(path, source.format, split=source.split, **options))
+    graphs = list(registry.read(path, source.reader_name, split=source.split, **options))
     excluded = {image_id for name in source.exclude for image_id in _read_ids(folder / name)}
     only = _read_ids(folder / source.only) if source.only else None
     detector = source.detections == "detector"
@@ -100,8 +103,9 @@ def _parsed(samples: list[Sample], into: str) -> list[Sample]:
     if into in ("attributes", "labels") and any(sample.photo for sample in samples):
         samples = [sample for sample in samples if sample.photo]  # parsing takes time
     parses = zip(samples, parses_of([sample.graph for sample in samples]), strict=True)
-    if into == "graphs":
-        return [Sample(graph) for sample, parsed in parses for graph in as_text_graphs(sample.graph, parsed)]
+    if into in ("sentences", "graphs"):
+        texts = (graph for sample, parsed in parses for graph in as_text_graphs(sample.graph, parsed))
+        return [Sample(graph if into == "sentences" else as_seen(graph)) for graph in texts]
     if into == "relations":
         related = ((sample, with_labels(sample.graph, parsed).relations) for sample, parsed in parses)
         return [

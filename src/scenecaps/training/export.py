@@ -19,12 +19,12 @@ from scenecaps.formats.common.writing import replacing
 from scenecaps.models import model_folder
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.captions.captioner import Captioner
-from scenecaps.models.captions.inputs import FEATURES
 from scenecaps.models.interactions.predictor import InteractionPredictor
 from scenecaps.models.model_folder import StoredPart
+from scenecaps.models.parser.parser import Parser
 from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.models.runtimes import graph_file, input_name, torch_module
-from scenecaps.perception.hub import silenced
+from scenecaps.pretrained.hub import silenced
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +33,7 @@ USERS: dict[str, Any] = {
     "interactions": InteractionPredictor,
     "attributes": AttributePredictor,
     "captions": Captioner,
+    "parser": Parser,
 }
 # The axes of any length, with one each for the example: the exporter would fix an axis of 0 or 1.
 _LENGTHS = {"O": 5, "P": 7, "R": 3, "A": 4, "O+R+A": 12, "U": 9, "B": 2, "M": 6, "S": 8, "N": 10}
@@ -56,6 +57,9 @@ def export_part(folder: Path, part: str) -> None:
 
 
 def _inputs(method: str, settings: Any) -> Iterator[Shape]:
+    if method == "tag":
+        yield from ((FLOAT, "B", "M", settings.feature_size), (BOOL, "B", "M"))
+        return
     label, visual, width = (
         settings.label_size,
         settings.visual_size or 0,
@@ -66,17 +70,15 @@ def _inputs(method: str, settings: Any) -> Iterator[Shape]:
         yield from ((FLOAT, "O", 2), (LONG, "O"), (LONG, "P", 2), (FLOAT, "P", visual))
     elif method in ("of_objects", "of_photos"):
         yield from ((FLOAT, "O", (2 if method == "of_objects" else 3) * visual), (FLOAT, "O", label))
+    elif method == "encode" and settings.network.copy_head:
+        yield from ((FLOAT, "U", label), (LONG, "O+R+A"), (FLOAT, "O+R+A", settings.feature_count))
+        yield from ((FLOAT, "O", 6), (LONG, "R", 2), (LONG, "A"), (LONG, "B", "M"), (LONG, "B", "S", 4))
     elif method == "encode":
-        yield from ((FLOAT, "U", label), (LONG, "O+R+A"), (FLOAT, "O+R+A", FEATURES), (FLOAT, "O", 6))
-        yield from ((LONG, "R", 2), (LONG, "A"), (LONG, "B", "M"), (LONG, "B", "S", 4))
+        yield from ((LONG, "O+R+A"), (FLOAT, "O", 6), (LONG, "R", 2), (LONG, "A"), (LONG, "B", "M"))
+        yield from [(FLOAT, "B", visual)] * bool(visual)
     else:
-        yield from (
-            (LONG, "N"),
-            (LONG, "N"),
-            (FLOAT, 4, "N", width),
-            (FLOAT, "B", "S", width),
-            (BOOL, "B", "S"),
-        )
+        yield from ((LONG, "N"), (LONG, "N"), (FLOAT, 4, "N", width))
+        yield from [(FLOAT, "B", "S", width), (BOOL, "B", "S")] * settings.network.copy_head
         yield from ((FLOAT, "B", "M", width), (FLOAT, "B", "M", settings.network.attention_width))
         yield from ((BOOL, "B", "M"), (FLOAT, "B", 4 * width))
 
@@ -113,6 +115,7 @@ def _exported(network: nn.Module, method: str, shapes: list[Any]) -> onnx.ModelP
             input_names=names,
             dynamic_shapes=(free,),
             dynamo=True,
+            optimize=False,  # folding would copy the weights into the graph
             opset_version=18,
         )
     assert program

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt, ValidationError, model_validator
 
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.formats.common.files import open_text
-from scenecaps.formats.registry import READERS, format_name
+from scenecaps.formats.registry import ALIASES, READERS, format_name
 from scenecaps.models.attributes import settings as attributes
 from scenecaps.models.captions import settings as captions
 from scenecaps.models.graph_models import GraphPart
@@ -19,6 +19,15 @@ from scenecaps.models.relations import settings as relations
 from scenecaps.models.relations.losses import LossSettings
 
 Share = Annotated[float, Field(ge=0, le=1)]
+# Version 0.1 took these too. A stored recipe keeps its spelling, since its checkpoint holds a digest of it.
+_STORED_FORMATS = {
+    **dict.fromkeys(("record", "jsonl", "scenecaps"), "records"),
+    **dict.fromkeys(("coco-instances", "coco-captions"), "coco"),
+    **dict.fromkeys(("ppdm", "hoi", "hoi-json"), "qpic"),
+    **dict.fromkeys(("custom-predictions", "scene-graph-benchmark"), "custom-prediction"),
+    "openpsg": "psg",
+    "coco-caption-results": "caption-results",
+}
 
 
 class Source(Settings):
@@ -33,17 +42,22 @@ class Source(Settings):
     detections: str | None = None  # for SGDet: "detector", or a file of records
     only: str | None = None  # a list of the image ids to take
     exclude: list[str] = []  # lists of image ids to leave out
+    optional: bool = False  # it is left out, with a warning, where its file is not there
     share: float = Field(default=1.0, gt=0, le=1)  # of the images, chosen by their ids
-    # Parse the references with spaCy: into a graph each, or into what they say of the boxes.
-    parse: Literal["graphs", "attributes", "relations", "labels"] | None = None
+    # Parse the references: into a graph each, or into what they say of the boxes.
+    parse: Literal["sentences", "graphs", "attributes", "relations", "labels"] | None = None
     weight: float = Field(default=1.0, gt=0)  # of each image, in the loss of an attribute model
     staged: bool = False  # act its triplets out in the other sources' images; see staging.py
     rename: dict[str, str] = {}  # object labels, to give several data sets one vocabulary
 
+    @property
+    def reader_name(self) -> str:
+        return format_name(self.format, READERS, ALIASES | _STORED_FORMATS)
+
     @model_validator(mode="after")
     def _format_is_known(self) -> Self:
         try:
-            reader = READERS[format_name(self.format, READERS)]
+            reader = READERS[self.reader_name]
         except ScenecapsError as error:
             raise ValueError(str(error)) from error
         for option in ("instances", "verbs"):
@@ -178,10 +192,10 @@ class CaptionSampling(Settings):
     drop_photo: Share = 0.1  # the global feature
     drop_boxes: Share = 0.1
     drop_relations: Share = 0.1
-    # This share of the images without a photo take noisy words from their other captions. It needs spaCy.
+    # This share of the images without a photo take noisy words from their other captions.
     borrow_words: Share = 0.0
     edits: Share = 0.0  # of the examples have labels swapped, in graph and caption alike
-    # With a copy head: this share of the captions come with the graph that spaCy parses from them.
+    # With a copy head: this share of the captions come with the graph that is parsed from them.
     parsed: Share = 0.0
     typed: Share = 0.2  # of those graphs stay as a person would type them, with no box or score
     photo_repeats: PositiveInt = 1  # an image with a photo is taken this often, with other mistakes each time
@@ -222,7 +236,7 @@ class CiderSchedule(Schedule):
     blend: Share = 1.0
     # With a copy head: what the reward loses for each told part, times the chance that it is false.
     doubt_cost: float = Field(default=0.05, ge=0)
-    entropy_bonus: float = Field(default=0.0, ge=0)  # with a copy head; it keeps rarer steps in the samples
+    entropy_bonus: float = Field(default=0.0, ge=0)  # it keeps rarer steps in the samples
 
 
 class CaptionRecipe(_TunableRecipe):

@@ -9,11 +9,12 @@ from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGr
 
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.models import model_folder
-from scenecaps.perception.devices import resolve_device
+from scenecaps.pretrained.devices import resolve_device
 from scenecaps.training import export
 from scenecaps.training.attributes.task import AttributeTask
 from scenecaps.training.calibration import fit_calibrations
-from scenecaps.training.captions.stages import CaptionTask, caption_task, rewarded_task
+from scenecaps.training.captions.self_critical import SelfCriticalTask
+from scenecaps.training.captions.task import CaptionTask
 from scenecaps.training.checkpoints import Checkpoint
 from scenecaps.training.data import Sample, read_data
 from scenecaps.training.holdout import FOLDS, fold_folder, fold_of
@@ -86,7 +87,7 @@ def _train(
         elif isinstance(recipe, AttributeRecipe):
             task = AttributeTask(recipe, training, validation, data_folder, accelerator.device)
         else:
-            task = caption_task(recipe, training, validation, data_folder, out, accelerator.device)
+            task = CaptionTask(recipe, training, validation, data_folder, out, accelerator.device)
     parameters = sum(parameter.numel() for parameter in task.network.parameters())
     where = f"in {accelerator.num_processes} processes" if accelerator.num_processes > 1 else f"on {device}"
     logger.info(
@@ -101,7 +102,7 @@ def _train(
     run = model_folder.digest([keys, [sample.graph.to_json() for sample in training]])
     steps = fit(task, recipe.training, Checkpoint(checkpoint_path, run), accelerator) if parameters else 0
     if isinstance(task, CaptionTask) and isinstance(recipe, CaptionRecipe) and recipe.cider:
-        rewarded = rewarded_task(task, recipe.cider)
+        rewarded = SelfCriticalTask(task, recipe.cider)
         if not rewarded.train:
             raise ScenecapsError(
                 f"{data_folder}: no image has min_references captions; lower it in the recipe"

@@ -18,8 +18,8 @@ from scenecaps.core.graph import Detail, ImageInfo, SceneGraph
 from scenecaps.core.threads import run_until
 from scenecaps.formats.common.json_stream import json_values
 from scenecaps.perception.batches import MAX_THREADS
-from scenecaps.perception.devices import cpu_threads
 from scenecaps.pipeline import Describer
+from scenecaps.pretrained.devices import cpu_threads
 from scenecaps.web.guard import MAX_RECORD
 
 Result = TypeVar("Result")
@@ -46,7 +46,7 @@ class Health(BaseModel):
 
 _CAUSES = {
     413: "The request is too large.",
-    422: "The photo or record is bad; `detail` says why.",
+    422: "The photo, record or text is bad; `detail` says why.",
     503: "Too many requests are waiting. Try again after `Retry-After` seconds.",
 }
 _ANSWERS: dict[str, Any] = {
@@ -136,6 +136,19 @@ def routes(describer: Describer, lanes: Lanes) -> APIRouter:
             return reading(photo, work) if photo else work()
 
         return answer(await lanes.with_photo(request, lambda: _blind(related, read_record(record))))
+
+    @router.post("/check", **_ANSWERS)
+    async def check(
+        request: Request,
+        photo: PhotoField,
+        text: Annotated[str, Form(description="A sentence or a few, such as alt text.")],
+    ) -> Response:
+        """The text's graph, placed in the photo and scored. `review` names what is not borne out."""
+
+        def work() -> SceneGraph:
+            return _with_path(reading(photo, lambda data: describer.check(data, text)), photo.filename)
+
+        return answer(await lanes.with_photo(request, work))
 
     @router.get("/health")
     async def health() -> Health:

@@ -10,8 +10,8 @@ from zipfile import BadZipFile, ZipFile
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.library.changes import file_name
-from scenecaps.library.shelf import key_of
-from scenecaps.perception.suffixes import PHOTOS
+from scenecaps.library.library import key_of
+from scenecaps.photos.suffixes import PHOTOS
 from scenecaps.web.api import read_values
 from scenecaps.web.guard import MAX_UPLOAD
 

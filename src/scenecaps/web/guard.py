@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from scenecaps.web.access import unauthorised
+from scenecaps.web.access import Access
 
 MAX_UPLOAD, MAX_RECORD = 100_000_000, 1_000_000  # bytes
 MAX_WAITING = 16  # requests with a photo, and as many without, from their first byte to their answer
@@ -31,8 +31,9 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None, local: bool) -> None:
-        self._app, self._token, self._local = app, token, local
+    def __init__(self, app: ASGIApp, access: Access | None, local: bool) -> None:
+        self._app, self._access = app, access
+        self._checks_host = local and (access is None or access.is_made)  # where some routes need no token
         self._waiting: Counter[int] = Counter()  # by the limit on the body
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -56,7 +57,7 @@ class Guard:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        early = self._stranger(request) or (unauthorised(request, self._token) if self._token else None)
+        early = self._stranger(request) or (self._access.refusal(request) if self._access else None)
         if early := early or self._too_much(request, limit):
             return await early(scope, receive, marked)
         self._waiting[limit] += 1
@@ -68,7 +69,7 @@ class Guard:
     def _stranger(self, request: Request) -> Response | None:
         """Another site can make a browser call this machine, even under that site's own name."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
-        if self._local and not self._token and not is_loopback(re.sub(r":\d+$", "", host)):
+        if self._checks_host and not is_loopback(re.sub(r":\d+$", "", host)):
             return _refusal(403, "the Host header does not name this machine; use localhost or 127.0.0.1")
         is_own = request.headers.get("sec-fetch-site") == "same-origin"  # a proxy may have changed the Host
         if origin is not None and not is_own and origin not in (f"http://{host}", f"https://{host}"):

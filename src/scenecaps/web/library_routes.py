@@ -3,6 +3,7 @@
 import hashlib
 import os
 from bisect import bisect_left, bisect_right
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,11 +13,11 @@ from fastapi.responses import FileResponse
 
 from scenecaps.core.graph import SceneGraph, json_line
 from scenecaps.library import changes
-from scenecaps.library.edits.original import is_plainly_typed
-from scenecaps.library.shelf import Hit, Library, key_of, version_of
-from scenecaps.perception.suffixes import PHOTOS
+from scenecaps.library.library import Hit, Library, key_of, version_of
+from scenecaps.photos.suffixes import PHOTOS
 from scenecaps.pipeline import Describer
 from scenecaps.web.api import Lanes, PhotoField, read_record, reading
+from scenecaps.web.page_records import for_the_page, with_exact_integers
 from scenecaps.web.page_routes import PREVIEW_SIDE, upright_jpeg
 
 PAGE, MAX_HITS = 60, 6000
@@ -27,8 +28,8 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
     router = APIRouter(prefix="/library")
 
     def found(key: str) -> Hit:
-        with library.reading() as shelf:
-            return shelf.find(key)
+        with library.reading() as snapshot:
+            return snapshot.find(key)
 
     def file_of(key: str) -> Path:
         path = found(key).photo
@@ -36,10 +37,14 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
             raise HTTPException(404, "the photo is gone; --photos says where relative paths start")
         return path
 
+    @lru_cache(maxsize=1)
+    def described(data: bytes) -> SceneGraph:
+        """The page sends a photo again and again while another command holds the library."""
+        return describer.describe(data)
+
     def opened(graph: SceneGraph, **more: str | None) -> Response:
         entry = {"key": key_of(graph), "version": version_of(graph), "gone": not library.photo_of(graph)}
-        entry["isTyped"] = is_plainly_typed(graph)
-        return _json(entry | {"record": graph.model_dump(exclude_none=True)} | more)
+        return _json(entry | {"record": for_the_page(graph)} | more)
 
     @router.get("")
     def search(
@@ -48,19 +53,23 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
         start: Annotated[int, Query(ge=0, le=10**9)] = 0,
         count: Annotated[int, Query(ge=1, le=MAX_HITS)] = PAGE,
     ) -> Response:
-        with library.reading() as shelf:
+        with library.reading() as snapshot:
             if q.strip():
-                hits = shelf.search(q, count + 1, start)
+                hits = snapshot.search(q, count + 1, start)
             else:
-                numbers = shelf.flagged if review else range(len(shelf))
-                hits = [shelf[number] for number in numbers[start : start + count + 1]]
+                numbers = snapshot.flagged if review else range(len(snapshot))
+                hits = [snapshot[number] for number in numbers[start : start + count + 1]]
         return _json({"hits": list(map(_card, hits[:count])), "more": len(hits) > count})
 
     @router.get("/state")
     def state() -> Response:
         """The page asks for it often, and loads the rest again when `stamp` has changed."""
-        with library.reading() as shelf:
-            counts = {"photos": len(shelf), "flagged": len(shelf.flagged), "problems": library.problems[:3]}
+        with library.reading() as snapshot:
+            counts = {
+                "photos": len(snapshot),
+                "flagged": len(snapshot.flagged),
+                "problems": library.problems[:3],
+            }
         name = {
             "name": library.path.name,
             "id": hashlib.sha256(os.fsencode(library.path.resolve())).hexdigest()[:12],
@@ -75,8 +84,12 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
     async def add(request: Request, photo: PhotoField) -> Response:
         def with_bytes(data: bytes) -> SceneGraph:
             known = changes.known(library, data, photo.filename or "")
-            graph = known.graph if known else describer.describe(data)
-            return graph if known and known.photo else changes.add(library, data, photo.filename or "", graph)
+            if known and known.photo:
+                return known.graph
+            graph = known.graph if known else described(data).model_copy(deep=True)
+            graph = changes.add(library, data, photo.filename or "", graph)
+            described.cache_clear()
+            return graph
 
         return opened(await lanes.with_photo(request, lambda: reading(photo, with_bytes)))
 
@@ -92,18 +105,20 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
 
     @router.put("/{key}")
     async def save(key: str, request: Request, if_match: Annotated[str, Header()]) -> Response:
-        edited = read_record(await request.body())
+        edited = with_exact_integers(
+            read_record(await request.body()), (await run_in_threadpool(found, key)).graph
+        )
         graph = await run_in_threadpool(changes.save, library, key, edited, if_match)
         return opened(graph, problem=await run_in_threadpool(changes.follow, graph, library.photo_of(graph)))
 
     @router.get("/{key}/queue")
     def queue(key: str) -> dict[str, Any]:
         """The flagged records before and after this one, which need not be flagged itself."""
-        with library.reading() as shelf:
-            flagged, number = shelf.flagged, shelf.find(key).number
+        with library.reading() as snapshot:
+            flagged, number = snapshot.flagged, snapshot.find(key).number
             before, after = bisect_left(flagged, number), bisect_right(flagged, number)
             others = [*flagged[after:], *flagged[:before]]
-            ends = [key_of(shelf[others[end]].graph) if others else None for end in (0, -1)]
+            ends = [key_of(snapshot[others[end]].graph) if others else None for end in (0, -1)]
         return {
             "next": ends[0],
             "previous": ends[1],

@@ -2,20 +2,22 @@
 
 import io
 from base64 import b64encode
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Request, Response, UploadFile
 from fastapi.responses import FileResponse
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import json_line
 from scenecaps.drawing.picture import draw
+from scenecaps.edits.retyping import retyped
 from scenecaps.example import EXAMPLE
-from scenecaps.perception.photos import PhotoSource, open_photo
+from scenecaps.photos.pixels import PhotoSource, open_photo
 from scenecaps.pipeline import Describer
 from scenecaps.web import bundles
 from scenecaps.web.api import Lanes, PhotoField, RecordField, read_record, reading
 from scenecaps.web.guard import MAX_UPLOAD
+from scenecaps.web.page_records import for_the_page
 
 PREVIEW_SIDE = 1600
 
@@ -47,6 +49,22 @@ def routes(describer: Describer, lanes: Lanes, *, has_library: bool) -> APIRoute
 
         return await lanes.with_photo(request, work)
 
+    @router.post("/retype")
+    async def retype(
+        request: Request,
+        record: RecordField,
+        text: Annotated[str, Form()],
+        first_id: Annotated[int, Form()] = 0,
+    ) -> Response:
+        """The record as it would be with this text for its caption, and the changes in words."""
+
+        def work() -> str:
+            graph, changes = retyped(read_record(record), text, describer.parse, first_id)
+            listed = [change._asdict() for change in changes]
+            return json_line({"record": graph.model_dump(exclude_none=True), "changes": listed})
+
+        return Response(await lanes.with_record(request, work), media_type="application/json")
+
     @router.post("/bundle")
     async def bundle(request: Request, record: list[UploadFile], photo: list[UploadFile]) -> Response:
         """An empty file stands for the photo of a record that has none."""
@@ -66,7 +84,7 @@ def routes(describer: Describer, lanes: Lanes, *, has_library: bool) -> APIRoute
                 raise ScenecapsError(f"{file.filename}: {error}") from error
             items = [
                 {
-                    "record": graph.model_dump(exclude_none=True),
+                    "record": for_the_page(graph),
                     "photo": photo and b64encode(photo[1]).decode(),
                 }
                 for graph, photo in found

@@ -16,8 +16,9 @@ from fastapi.staticfiles import StaticFiles
 import scenecaps
 from scenecaps.core.errors import Busy, ModelError, ScenecapsError, explain
 from scenecaps.library.changes import Conflict
-from scenecaps.library.shelf import Absent, Library
+from scenecaps.library.library import Absent, Library
 from scenecaps.web import api, library_routes, page_routes
+from scenecaps.web.access import Access
 from scenecaps.web.guard import Guard, is_loopback
 
 if TYPE_CHECKING:
@@ -54,11 +55,13 @@ def run(
     # A new word loads the text model, which would hold up the first edit.
     describer.caption(scenecaps.SceneGraph.from_record({"objects": ["a first new word"]}))
     if library is not None:
-        with library.reading() as shelf:
-            shelf.search("a first query", 1)
+        with library.reading() as snapshot:
+            snapshot.search("a first query", 1)
     app = create_app(describer, token=token, local=is_loopback(host), library=library)
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-    logger.info("Open %s%s; Ctrl-C stops it", address, "?token=YOUR-TOKEN" if token else "")
+    if access := app.state.access:
+        address += f"?token={access.token if access.is_made else 'YOUR-TOKEN'}"
+    logger.info("Open %s (Ctrl-C stops the server)", address)
     uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False)).run([listener])
 
 
@@ -71,7 +74,9 @@ def create_app(
 ) -> FastAPI:
     # FastAPI's own docs pages load their scripts from other sites.
     app = FastAPI(title="scenecaps", version=scenecaps.__version__, docs_url=None, redoc_url=None)
-    app.add_middleware(Guard, token=token, local=local)
+    # Loopback is open to every user of this machine, and a library is one user's.
+    app.state.access = Access(token) if token else None if library is None else Access.made()
+    app.add_middleware(Guard, access=app.state.access, local=local)
     for kind in (ScenecapsError, RequestValidationError):
         app.add_exception_handler(kind, _refusal)
     lanes, bearer = (

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -33,12 +34,12 @@ def having(label, *attributes):
         (graph_of(["Dining_Table"]), "A dining table."),
         (graph_of([having("dog", "2")]), "Two dogs."),
         (graph_of([having("cat", "white", "old", "black")]), "An old white and black cat."),
-        (graph_of([having("house", "on fire")]), "A house on fire."),
+        (graph_of([having("house", "on fire")]), {"A house on fire.", "A house is on fire."}),
         (graph_of([having("my car", "red")]), "My red car."),
         (graph_of([], setting=["beach"]), "A beach."),
         (graph_of(["dog"], setting=["night"]), "A dog at night."),
         (graph_of(["dog"], setting=["Paris"]), "A dog in Paris."),
-        (graph_of(["dog"], setting=["fence"]), "A dog with a fence."),
+        (graph_of(["dog"], setting=["fence"]), "A dog and a fence."),
         (graph_of(["boy", "tortoise"], (0, "washing", 1)), "A boy washing a tortoise."),
         (graph_of(["boy", "tortoise"], (1, "wash", 0)), "A tortoise washing a boy."),
         (graph_of(["Rex", "Anna"], (0, "licking", 1)), "Rex licking Anna."),
@@ -59,7 +60,12 @@ def having(label, *attributes):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_typed_graph(describer, graph, text):
-    assert describer.caption(graph).caption.text in (text if isinstance(text, set) else {text})
+    told = re.sub(
+        r" (is|are)(?= \w+ing\b)", "", describer.caption(graph).caption.text
+    )  # the network's choice
+    assert told in {
+        re.sub(r" (is|are)(?= \w+ing\b)", "", one) for one in ([text] if isinstance(text, str) else text)
+    }
 
 
 @pytest.mark.parametrize("detail", ["brief", "full"])
@@ -73,7 +79,8 @@ def test_random_typed_graphs_are_said_whole_and_every_part_is_pointed_at(describ
         assert {one.relation for one in caption.told} - {None} == set(range(len(graph.relations)))
         assert {one.setting for one in caption.told} - {None} == set(range(len(graph.setting)))
         for one in caption.told:
-            assert caption.text[one.start : one.end][:2].lower() in one.label.lower(), caption.text
+            words = caption.text[one.start : one.end].lower()
+            assert words[:2] in one.label.lower() or words in ("it", "him", "her", "them"), caption.text
     assert detail == "full" or sum(graph.caption.source == "rules" for graph in graphs) < 30
 
 
@@ -102,7 +109,7 @@ def rider():
 
 def test_a_person_is_no_man_and_a_doubtful_speck_goes_unsaid(describer):
     text = describer.caption(rider()).caption.text
-    assert "person riding" in text and "beach" in text
+    assert re.search("person (is )?riding", text) and "beach" in text
     assert "man" not in text and "kite" not in text
 
 
@@ -163,7 +170,8 @@ def test_whatever_lost_its_score_is_told(describer):
 def test_the_full_description(describer):
     graph = describer.caption(rider(), detail="full")
     assert graph.caption.text == (
-        "A smiling person is riding a brown horse on a beach. There is also a dog, a kite and the sky."
+        "A smiling person is riding a brown horse on a beach. On the left is a kite. On the right is a dog. "
+        "There is also the sky."
     )
     assert is_said_whole(graph)
     assert describer.relate(graph).caption.detail == "full"
@@ -174,7 +182,7 @@ def test_the_full_description(describer):
 def test_more_than_a_sentence_holds_is_told_by_rules(describer):
     graph = graph_of([f"thing {number}" for number in range(300)], *((n, "near", n + 1) for n in range(299)))
     graph = describer.caption(graph)
-    assert graph.caption.source == "rules" and len(graph.caption.text.split(". ")) == 299
+    assert graph.caption.source == "rules" and not judge(graph).left_out
 
 
 @pytest.mark.parametrize("command", ["caption", "relate"])
@@ -193,6 +201,109 @@ def test_a_persons_caption_stays_unless_it_is_to_be_rewritten(run, command, fiel
     )
     assert kept["caption"]["text"] == "Our Rex."
     assert rewritten["caption"]["text"].startswith("A dog") and "source" not in rewritten["caption"]
+
+
+def seen(label, category, **fields):
+    return {"label": label, "category": category, "box": [0, 0, 50, 50], "score": 0.9, **fields}
+
+
+def action(word):
+    return {"label": word, "score": 0.9, "role": "agent"}
+
+
+def said(describer, graph, **options):
+    """But for the words that claim nothing, which the network chooses."""
+    words = describer.caption(graph, **options).caption.text.removesuffix(".").split()
+    return " ".join(word for word in words if word.lower() not in ("a", "an", "the", "is", "are"))
+
+
+@pytest.mark.parametrize(
+    ("objects", "predicate", "words"),
+    [
+        ([seen("Lily", "person"), seen("Daisy", "dog")], "walking", "Lily walking Daisy"),
+        ([seen("Sarah Wood", "person"), seen("Bear", "dog")], "holding", "Sarah Wood holding Bear"),
+        ([seen("Mum", "person"), seen("book", "book")], "reading", "Mum reading book"),
+        (["Lily", "book"], "reading", "Lily reading book"),
+        (
+            [
+                seen("woman", "person", name="Anna", attributes=[{"label": "smiling", "score": 0.9}]),
+                seen(
+                    "dog",
+                    "dog",
+                    name="Rex",
+                    attributes=[{"label": "white", "score": 0.9}, action("standing")],
+                ),
+            ],
+            "standing with",
+            "Anna standing with Rex",
+        ),
+        (
+            ["girl", {"label": "dog", "name": "Rex", "attributes": ["white"]}],
+            "hugging",
+            "girl hugging Rex, white dog",
+        ),
+    ],
+)
+def test_a_name_is_said_as_a_name(describer, objects, predicate, words):
+    assert said(describer, graph_of(objects, (0, predicate, 1))) == words
+
+
+@pytest.mark.parametrize(
+    ("word", "ending"),
+    {
+        "sunny": "on a sunny day",
+        "overcast": "on an overcast day",
+        "raining": "in the rain",
+        "at home": "at home",
+        "Under the bridge": "under the bridge",
+        "Monday": "on Monday",
+        "july": "in July",
+        "3 May 2021": "on 3 May 2021",
+        "2019": "in 2019",
+        "5 pm": "at 5 pm",
+        "Christmas": "at Christmas",
+        "Christmas Eve": "on Christmas Eve",
+        "Anna's birthday": "on Anna's birthday",
+        "holiday": "on holiday",
+        "Cornwall": "in Cornwall",
+        "New York": "in New York",
+        "outdoors": "outdoors",
+        "abroad": "abroad",
+        "happily": "happily",
+        "festive": "in a festive setting",
+    }.items(),
+)
+def test_any_word_of_the_setting(describer, word, ending):
+    assert describer.caption(graph_of(["dog"], setting=[word])).caption.text.endswith(f"dog {ending}.")
+
+
+def test_one_place_is_told_once(describer):
+    setting = [{"label": word, "score": 0.95} for word in ("beach", "sand")]
+    for detail in ("brief", "full"):
+        words = said(describer, graph_of([seen("dog", "dog")], setting=setting), detail=detail).split()
+        assert sum(word in ("on", "in") for word in words) == 1
+
+
+def test_a_colour_on_one_of_many_keeps_the_others(describer):
+    cows = [seen("cow", "cow", attributes=["brown"] * (number == 5)) for number in range(14)]
+    assert said(describer, graph_of(cows)) == "brown cow and thirteen other cows"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("plate", "dining table"), ("laptop", "chair"), ("cup", "bus")]
+)
+def test_with_joins_only_what_people_join_so(describer, first, second):
+    objects = [seen(label, label, score=None if label == second else 0.99) for label in (first, second)]
+    assert f"{first} with" not in said(describer, graph_of(objects))
+
+
+def test_a_caption_is_the_same_after_the_full_description_and_back(describer):
+    graph = describer.caption(rider())
+    for label in ("horse", "camel"):
+        graph.objects[1].label = label
+        graph = describer.caption(graph)
+        stored = SceneGraph.from_record(json.loads(describer.caption(graph, detail="full").to_json()))
+        assert describer.caption(stored).caption == graph.caption
 
 
 def test_neutral_keeps_gender_and_age_out_of_graph_and_caption():

@@ -1,10 +1,12 @@
 import pytest
 
 from scenecaps import SceneGraph
-from scenecaps.models.captions.copying import constraint_of
-from scenecaps.models.captions.following import follow, spans_of_words
+from scenecaps.models.captions.constraint import Constraint
+from scenecaps.models.captions.copying import tellable
+from scenecaps.models.captions.following import follow
 from scenecaps.models.captions.parts import Facts
 from scenecaps.models.captions.settings import Assembly
+from scenecaps.models.captions.steps import steps_of
 from scenecaps.models.captions.wording import written
 
 GRAPH = SceneGraph.from_record(
@@ -23,7 +25,9 @@ GRAPH = SceneGraph.from_record(
 @pytest.mark.parametrize(
     ("reference", "expected"),
     [
-        ("A tall man riding a brown horse along the shore.", "A man riding a brown horse on a beach."),
+        ("A tall man riding a brown horse along the shore.", "A man riding a brown horse on the beach."),
+        ("The man is riding the horse.", "A man is riding the horse."),
+        ("A horse with a man.", "A horse and a man."),
         ("A horse and a man.", "A horse and a man."),
         ("A man plays with a dog.", "A man with a dog."),
         ("A group of dogs chase a ball on a beach.", "A group of dogs on a beach."),
@@ -31,7 +35,9 @@ GRAPH = SceneGraph.from_record(
     ],
 )
 def test_a_reference_teaches_what_of_it_the_graph_explains(reference, expected):
-    facts = Facts(GRAPH)
-    constraint = constraint_of(facts, Assembly(max_setting=5))
-    plan = follow(constraint, spans_of_words(constraint.content, reference), reference)
-    assert written(facts, [constraint.steps[step] for step in plan]).text == expected
+    content = tellable(Facts(GRAPH), Assembly(max_setting=5))
+    constraint = Constraint(content, steps_of(content, {}), {"person": ["dog"]})
+    assert (
+        written(constraint.grammar.traits, list(constraint.made(follow(constraint, reference)))).text
+        == expected
+    )

@@ -5,21 +5,24 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from scenecaps.models.captions.assembly import CaptionGraph, Node
 from scenecaps.models.captions.graph_encoder import GraphEncoder
-from scenecaps.models.captions.paper.batch import GraphBatch
-from scenecaps.models.captions.paper.network import Sg2Caps
+from scenecaps.models.captions.label_rows import LabelRows
+from scenecaps.models.captions.network import Sg2Caps
 
-MAN, HORSE, HAT, TREE, RIDING, WEARING, TALL, OLD = range(8)  # embedded as 1 to 8
-GRAPH = GraphBatch(
-    objects=torch.tensor([MAN, HORSE, HAT, TREE]),
-    boxes=torch.tensor([[0.1, 0.2, 0.3, 0.4, 0.04, 1]] + [[0.0] * 6] * 3),
-    attributes=torch.tensor([[1, TALL], [1, OLD], [3, OLD]]),
-    relations=torch.tensor([[0, RIDING, 1], [0, WEARING, 2], [1, WEARING, 2]]),
-    layout=torch.tensor([[0, 1, 2, 3, 4, 5, 6, -1]]),
-    summaries=torch.zeros(1, 0),
+LABELS = {"objects": ["man", "horse", "hat", "tree"], "predicates": ["riding", "wearing"]}
+ROWS = LabelRows(SimpleNamespace(labels=range(8), attributes=["tall", "old"], visual_size=None, **LABELS))
+GRAPH = CaptionGraph(  # its labels are embedded as 1 to 8
+    nodes=(
+        Node("man", (0.1, 0.2, 0.3, 0.4), ()),
+        Node("horse", None, ("tall", "old")),
+        Node("hat", None, ()),
+        Node("tree", None, ("old",)),
+    ),
+    edges=((0, "riding", 1), (0, "wearing", 2), (1, "wearing", 2)),
 )
-E_O = torch.tensor([[1.0], [2], [3], [4]])
-E_R, ENDS = GRAPH.relations[:, 1:2] + 1.0, GRAPH.relations[:, ::2]
+ROW, CORNERS, ENDS, OWNERS, _ = map(torch.from_numpy, ROWS.inputs([GRAPH]))
+E_O, E_R, E_A = (ROW.unsqueeze(1) + 1.0).split([4, 3, 3])
 
 RELATIONS = [152, 163, 263]
 ATTRIBUTES = [0, (27 + 28) / 2, 0, 48]
@@ -50,13 +53,11 @@ def test_g_r_reads_subject_predicate_object(encoder):
 
 
 def test_g_a_reads_owner_and_attribute(encoder):
-    assert encoder.attribute_messages(
-        E_O, GRAPH.attributes[:, 1:] + 1.0, GRAPH.attributes[:, 0]
-    ).flatten().tolist() == [27, 28, 48]
+    assert encoder.attribute_messages(E_O, E_A, OWNERS).flatten().tolist() == [27, 28, 48]
 
 
 def test_g_b_reads_label_and_box(encoder):
-    assert encoder.box_embeddings(E_O, GRAPH.boxes).flatten().tolist() == pytest.approx(BOXES)
+    assert encoder.box_embeddings(E_O, CORNERS).flatten().tolist() == pytest.approx(BOXES)
 
 
 def test_g_s_and_g_o_average_over_an_objects_triplets(encoder):
@@ -69,7 +70,8 @@ def test_a_convolution_ends_in_relu(encoder):
 
 
 def test_nodes_are_summed_at_node_level_and_followed_by_relations(encoder):
-    nodes, real = Sg2Caps.encode(SimpleNamespace(encoder=encoder), GRAPH)
+    network = SimpleNamespace(encoder=encoder, decoder=SimpleNamespace(memory=lambda *read: read))
+    nodes, real = Sg2Caps.encode_rows(network, ROW, CORNERS, ENDS, OWNERS, torch.tensor([[*range(7), -1]]))
     sums = [sum(parts) for parts in zip(OBJECTS, ATTRIBUTES, BOXES, strict=True)]
     assert nodes.flatten().tolist() == pytest.approx([*sums, *RELATIONS, 0])
     assert real.tolist() == [[True] * 7 + [False]]

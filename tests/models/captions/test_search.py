@@ -11,9 +11,9 @@ from scenecaps.evaluation.metrics.faithfulness import judge
 from scenecaps.language.lexicon import lexicon
 from scenecaps.models.captions.constraint import State
 from scenecaps.models.captions.copying import CopyingWriter
-from scenecaps.models.captions.network import CopyingSg2Caps
-from scenecaps.models.captions.parts import END, Facts
-from scenecaps.models.captions.search import TIE_BREAK, beam_search, sample
+from scenecaps.models.captions.network import Sg2Caps
+from scenecaps.models.captions.parts import END, JOINERS, Facts
+from scenecaps.models.captions.search import TIE_BREAK, Problem, beam_search, sample
 from scenecaps.models.captions.settings import Architecture, Assembly, CaptionSettings, Search
 from scenecaps.models.captions.wording import written
 from scenecaps.models.runtimes import InTorch, as_tensors
@@ -33,10 +33,15 @@ def writer(monkeypatch):
     network = Architecture(copy_head=True, width=16, attention_width=8, context_layers=1, dropout=0)
     lists = dict.fromkeys(("words", "closing_words", "objects", "predicates", "attributes"), ())
     settings = CaptionSettings(
-        network=network, assembly=Assembly(max_setting=5), search=Search(), label_size=8, **lists
+        network=network,
+        assembly=Assembly(max_setting=5),
+        search=Search(),
+        label_size=8,
+        joiner_count=len(JOINERS),
+        **lists,
     )
     torch.manual_seed(0)
-    return CopyingWriter(settings, InTorch(CopyingSg2Caps(settings).eval()))
+    return CopyingWriter(settings, InTorch(Sg2Caps(settings).eval()))
 
 
 def random_graph(rng, most=6):
@@ -62,6 +67,10 @@ def random_graph(rng, most=6):
     return SceneGraph.from_record(record)
 
 
+def problems(constraints):
+    return [Problem(one, State(), 60) for one in constraints]
+
+
 def test_whatever_the_constraint_allows_is_faithful(writer):
     rng = random.Random(0)
     constraints = [writer.constraint(Facts(random_graph(rng))) for _ in range(400)]
@@ -69,13 +78,14 @@ def test_whatever_the_constraint_allows_is_faithful(writer):
     ended = 0
     for constraint, plans in zip(
         constraints,
-        sample(writer, writer.inputs(constraints), constraints, generators, 4, 40, 1),
+        sample(writer.network, writer.inputs(constraints), problems(constraints), generators, 4, 1),
         strict=True,
     ):
         facts = constraint.content.facts
-        for steps in ([constraint.steps[step] for step in plan] for plan in plans):
-            if steps[-1:] == [END]:
-                graph = facts.graph.model_copy(update={"caption": written(facts, steps)})
+        for plan in plans:
+            if constraint.steps[plan[-1]] is END:
+                caption = written(constraint.grammar.traits, list(constraint.made(plan)))
+                graph = facts.graph.model_copy(update={"caption": caption})
                 assert not any(judge(graph)), graph.to_json()
                 assert lexicon().entry("function", graph.caption.text.rstrip(".").split()[-1]) is None
                 ended += 1
@@ -94,7 +104,7 @@ def every_plan(constraint, state=State(), plan=()):  # noqa: B008
 def log_probability(writer, constraint, plan):
     """From the network's training pass, which shares no loop with the search."""
     previous = torch.tensor([[0, *plan[:-1]]])
-    network = writer._network.module
+    network = writer.network.module
     logits = network(as_tensors(writer.inputs([constraint]), network), previous, torch.tensor([0]))[0]
     logits -= TIE_BREAK * torch.arange(logits.shape[1])
     state, total = State(), 0
@@ -107,7 +117,7 @@ def log_probability(writer, constraint, plan):
 def test_a_wide_beam_finds_what_trying_every_caption_finds(writer):
     rng = random.Random(1)
     constraints = [writer.constraint(Facts(random_graph(rng, most=2))) for _ in range(12)]
-    found = beam_search(writer, writer.inputs(constraints), constraints, 1000, 40, 0)
+    found = beam_search(writer.network, writer.inputs(constraints), problems(constraints), 1000, 0)
     for constraint, steps in zip(constraints, found, strict=True):
         assert (*steps, 0) == max(
             every_plan(constraint), key=lambda plan: log_probability(writer, constraint, plan)
@@ -119,8 +129,8 @@ def test_the_network_tells_subject_from_object(writer):
         edge = {"subject": subject, "predicate": "chasing", "object": object_}
         graph = SceneGraph.from_record({"objects": ["dog", "cat"], "relations": [edge]})
         constraint = writer.constraint(Facts(graph))
-        steps = writer.encode(writer.inputs([constraint]))[0][0]
-        return {step.words: key for step, key in zip(constraint.steps[3:], steps, strict=True)}
+        steps = writer.network("encode", *writer.inputs([constraint]))[0][0]
+        return {step.words: key for step, key in zip(constraint.steps[len(JOINERS) :], steps, strict=True)}
 
     one, other = keys(0, 1), keys(1, 0)
     assert all(abs(one[words] - other[words]).max() > 1e-3 for words in ("dog", "chasing", "cat"))

@@ -10,7 +10,7 @@ from scenecaps.models.relations.network import RelationNetwork
 from scenecaps.models.relations.scene import Scene, batch_of
 from scenecaps.models.relations.settings import Architecture, Output, Protocol, RelationSettings
 from scenecaps.models.runtimes import as_tensors
-from scenecaps.perception.features import pool_boxes
+from scenecaps.pretrained.encoders import pool_boxes
 
 SUBJECT = torch.tensor([[10.0, 20, 29, 59]])  # 20 wide and 40 high, counting both edges
 OBJECT = torch.tensor([[20.0, 50, 59, 69]])  # 40 wide, 20 high

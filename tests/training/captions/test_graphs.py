@@ -7,11 +7,11 @@ import pytest
 
 from scenecaps import SceneGraph
 from scenecaps.language.parsing.labels import with_labels
-from scenecaps.models.captions.paper.assembly import CaptionGraph, Node
+from scenecaps.models.captions.assembly import CaptionGraph, Node
 from scenecaps.training.captions import explaining
 from scenecaps.training.captions import graphs as caption_graphs
 from scenecaps.training.captions.graph_noise import with_detector_mistakes
-from scenecaps.training.captions.paper.edits import Editor
+from scenecaps.training.captions.label_edits import Editor
 from scenecaps.training.data import Sample
 from scenecaps.training.holdout import fold_of
 from scenecaps.training.predicates import unify_predicates
@@ -98,7 +98,9 @@ def test_an_edit_changes_graph_and_caption_alike():
 
 
 def test_a_parsed_graph_takes_the_photos_boxes_and_keeps_its_other_objects():
-    parsed = graph_of(["men", "horse", "beach"], [(0, "feeding", 1), (1, "standing on", 2)])
+    parsed = graph_of(
+        [{"label": "man", "count": 2}, "horse", "beach"], [(0, "feeding", 1), (1, "standing on", 2)]
+    )
     seen = graph_of(
         [boxed("person", 5), boxed("person", 4), boxed("horse", 9), boxed("kite", 2)], setting=["sky"]
     )

@@ -4,6 +4,7 @@ from toy_world import COMMON, write
 
 import scenecaps
 from scenecaps import SceneGraph
+from scenecaps.evaluation.predictions import Switches, benchmark_record
 
 INTERACTIONS = f"""{COMMON}
 part = "interactions"
@@ -41,5 +42,6 @@ def test_interactions_learn_several_verbs_a_pair_and_nothing_from_unlabelled_peo
     assert actions(rider(rng, True, label="child")) == ({"riding", "steering"}, [])
     assert actions(rider(rng, False)) == (set(), ["kneeling"])
     assert actions(rider(rng, True, score=0.49)) == (set(), [])
-    unthresholded = describer.relate(SceneGraph.from_record(rider(rng, False)), all_interactions=True)
+    unmounted = SceneGraph.from_record(rider(rng, False))
+    unthresholded = benchmark_record(describer, unmounted, Switches(all_interactions=True))
     assert sorted(edge.predicate for edge in unthresholded.relations) == ["riding", "steering"]

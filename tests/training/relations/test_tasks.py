@@ -11,7 +11,7 @@ from toy_world import BRIEF, RELATIONS, record
 
 from scenecaps import SceneGraph, SceneObject, read_records
 from scenecaps.evaluation.metrics.triplets import triplet_types
-from scenecaps.perception.labels import LabelVectors
+from scenecaps.pretrained.labels import LabelVectors
 from scenecaps.training.data import Sample, read_data
 from scenecaps.training.recipe import Data, Source
 from scenecaps.training.relations.examples import make_example

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import has_own_caption
 from scenecaps.evaluation.metrics.faithfulness import Verdict, judge
 from scenecaps.formats.records import read_records
 
@@ -17,7 +16,7 @@ def faithfulness_report(path: Path) -> dict[str, Any]:
     counts, skipped, added = Counter[str](), Counter[str](), Counter[str]()
     examples: list[dict[str, Any]] = []
     for number, graph in enumerate(read_records(path), 1):
-        if graph.caption is None or has_own_caption(graph):
+        if graph.caption is None or graph.caption.source == "person":
             skipped["have no caption" if graph.caption is None else "have a caption that a person wrote"] += 1
             continue
         verdict = judge(graph)

@@ -10,6 +10,7 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import ImageInfo, SceneGraph, plain_label
 from scenecaps.formats.common.files import read_json
 from scenecaps.formats.common.tally import Tally
+from scenecaps.language.relabelling import with_names_apart
 
 _ALWAYS_CARRIED = frozenset(
     {"format", "image", "image.id", "objects", "relations"}
@@ -28,8 +29,9 @@ def exportable(graphs: Iterable[SceneGraph], carried: Collection[str], tally: Ta
             if graph.error is not None and not graph.objects:
                 tally.count("records of failed photos left out")
             else:
-                _count_lost(graph, "", fields, tally)
-                yield graph
+                by_kind = with_names_apart(graph)  # or each name would be a class
+                _count_lost(by_kind, "", fields, tally)
+                yield by_kind
 
 
 def _count_lost(part: BaseModel, prefix: str, carried: frozenset[str], tally: Tally) -> None:

@@ -7,7 +7,7 @@ from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
 from scenecaps.language.finder import label_nouns, setting_nouns
 from scenecaps.language.inflection import is_progressive
 from scenecaps.language.lexicon import lexicon
-from scenecaps.language.parsing.records import box_kind, meant_boxes
+from scenecaps.language.parsing.records import as_seen, box_kind, meant_boxes
 from scenecaps.language.phrases import can_have
 
 
@@ -20,12 +20,12 @@ def with_labels(graph: SceneGraph, parsed: Sequence[SceneGraph]) -> SceneGraph:
     names: dict[int, Counter[str]] = defaultdict(Counter)
     attributes: dict[int, dict[str, None]] = defaultdict(dict)
     edges: dict[tuple[int, str, int], None] = {}
-    for found in parsed:
+    for found in map(as_seen, parsed):
         ids = {}
         for item, kind in _tied(found, meant):
             ids[item.id] = box = meant[kind].id
             words = [tag.label.replace("grey", "gray") for tag in item.attributes]
-            if not (item.label or "").endswith(("s", "men", "people", "children")) or kind.endswith("s"):
+            if not item.count:
                 names[box][_label_of(" ".join([*words[-1:], item.label or ""]), kind)] += 1
             attributes[box].update(dict.fromkeys(words))
         for edge in found.relations:

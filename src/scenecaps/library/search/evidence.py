@@ -1,7 +1,7 @@
 """What each photo's graph and caption hold of one scene of a query."""
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,14 @@ from scenecaps.language.lexicon import lexicon
 from scenecaps.library.search import likeness
 from scenecaps.library.search.index import Index, Table
 from scenecaps.library.search.query import Link, Scene, Thing
-from scenecaps.library.search.segments import TYPED
-from scenecaps.library.search.terms import VERB, word_key
+from scenecaps.library.search.rows import MANY, NO_OBJECT, TYPED
+from scenecaps.library.search.terms import PROPER, VERB, word_key
 
 MISSING_ATTRIBUTE = 0.3  # the models miss many, so a bus without a colour may still be the red one
 LINK_WEIGHT = 3.0  # of a relation, beside 1 for an object
 GUESSED = 0.5  # for the same relation seen from its other end, which may say a little less
+MISCOUNTED = 0.7  # the detector misses some, so another number only ranks lower
+WRITTEN = 0.5  # the word "dog" on a sign is less than a dog
 
 
 class Part(NamedTuple):
@@ -41,9 +43,11 @@ class _Fit(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, index: Index, scene: Scene) -> None:
+    def __init__(self, index: Index, scene: Scene, *, reads: bool = True) -> None:
+        """`reads` says whether a word of the picture's writing counts."""
+        self._written = cache(lambda words: WRITTEN * reads * index.written(words.split()))
         self._size, self._things = len(index), scene.things
-        self._nodes, self._attributes, self._edges, self._terms = index.tables.values()
+        self._nodes, self._attributes, self._edges, self._terms, self._names, _ = index.tables.values()
         self._are_places = [likeness.is_place(thing.label) for thing in scene.things]
         for link in scene.links:
             if self._are_places[link.object] and not likeness.is_preposition(verb := verb_of(link.predicate)):
@@ -72,8 +76,9 @@ class Evidence:
         alike = (
             np.array(likeness.of_labels(thing.label, nodes.words), np.float32).take(nodes.word)
             if thing.label
-            else (nodes.target == 0).astype(np.float32)
+            else (nodes.target != NO_OBJECT).astype(np.float32)
         )
+        alike[self._names.owner[self._rows_with(self._names, thing.typed)]] = 1.0
         value, is_named = alike * nodes.score, alike > likeness.BROADER
         is_whole = is_named
         for words in (*thing.attributes, *thing.actions):
@@ -81,6 +86,8 @@ class Evidence:
             has = np.maximum(
                 *(self._best(table.owner[rows], scores, len(nodes)) for table, rows, scores in found)
             )
+            if not (thing.label and lexicon().entry("look", words)) and self._written(words).any():
+                has = np.maximum(has, self._written(words)[nodes.owner])  # "Oxford bus"
             floor = MISSING_ATTRIBUTE if thing.label else 0.0
             value, is_whole = value * (floor + (1 - floor) * has), is_whole & (has > 0)
         return _Fit(value, is_named, is_whole)
@@ -90,14 +97,23 @@ class Evidence:
         terms = self._terms
         if not thing.label:
             return np.zeros(0, np.intp)
+        proper = self._rows_with(terms, PROPER + thing.typed)
         if not lexicon().noun(thing.label):
-            return self._terms_with(thing.label.split()[-1])
-        names = [word for word in terms.words if not word.startswith(VERB)]
+            return np.union1d(proper, self._terms_with(thing.label.split()[-1]))
+        names = [word for word in terms.words if not word.startswith((VERB, PROPER))]
         alike = dict(zip(names, likeness.of_labels(thing.label, names), strict=True))
-        return terms.rows_of([alike.get(word, 0) > likeness.BROADER for word in terms.words])[0]
+        rows = terms.rows_of([alike.get(word, 0) > likeness.BROADER for word in terms.words])[0]
+        return np.union1d(proper, rows) if len(proper) else rows
+
+    def _rows_with(self, table: Table, word: str) -> np.ndarray:
+        return (
+            np.flatnonzero(table.word == table.numbers[word])
+            if word in table.numbers
+            else np.zeros(0, np.intp)
+        )
 
     def _terms_with(self, word: str) -> np.ndarray:
-        return np.flatnonzero(self._terms.word == self._terms.numbers.get(word_key(word), -1))
+        return self._rows_with(self._terms, word_key(word))
 
     def _said(self, rows: np.ndarray) -> np.ndarray:
         return self._best(self._terms.owner[rows], self._terms.score[rows])
@@ -120,7 +136,22 @@ class Evidence:
         is_named = (named if thing.label else said) > 0
         is_named[owners[rows[(fit.is_named if thing.label else fit.is_whole)[rows]]]] = True
         words = " ".join(filter(None, [*thing.attributes, thing.label, *thing.actions]))
+        if thing.count:
+            value = value * np.where(self._totals(fit) == thing.count, 1.0, MISCOUNTED)
+        written = self._written(_as_typed(thing))
+        value, in_graph, is_named = (
+            np.maximum(value, written),
+            in_graph | (written > 0),
+            is_named | (written > 0),
+        )
         return Part(words, 1.0, value, in_graph, said > 0, is_named, not self._are_places[place])
+
+    def _totals(self, fit: _Fit) -> np.ndarray:
+        """[records]: how many objects fit. It is infinite for "many"."""
+        counts = self._nodes.target[fit.is_whole]
+        return np.bincount(
+            self._nodes.owner[fit.is_whole], np.where(counts == MANY, np.inf, counts), self._size
+        )
 
     def _link_part(self, link: Link) -> Part:
         scores, is_met = self._edge_scores(link)
@@ -185,10 +216,14 @@ class Evidence:
             if self._nodes.word[node] not in named:
                 deeds = (f" {word} {self._label(end)}" for word, end in self._asked_of(self._edges, node))
                 parts.append(self._name(node) + next(deeds, ""))
+        for thing in self._things:
+            asked = [words for words in (_as_typed(thing), *thing.attributes, *thing.actions) if words]
+            parts += [f'"{words}"' for words in asked if self._written(words)[record]][:1]
         return "; ".join(dict.fromkeys(parts))
 
     def _label(self, node: int) -> str:
-        return self._nodes.words[self._nodes.word[node]]
+        label, names = self._nodes.words[self._nodes.word[node]], self._names.owned_by(node)
+        return next((name.title() for name, _ in names), label)
 
     def _name(self, node: int) -> str:
         return " ".join([*(word for word, _ in self._asked_of(self._attributes, node)), self._label(node)])
@@ -196,3 +231,7 @@ class Evidence:
     def _asked_of(self, table: Table, node: int) -> Iterator[tuple[str, int]]:
         asked = [words for thing in self._things for words in (*thing.attributes, *thing.actions)]
         return (row for row in table.owned_by(node) if any(likeness.of_phrases(one, row[0]) for one in asked))
+
+
+def _as_typed(thing: Thing) -> str:
+    return " ".join(filter(None, [*thing.attributes, thing.typed, *thing.actions]))

@@ -7,7 +7,8 @@ import numpy as np
 
 from scenecaps.library.search import looks
 from scenecaps.library.search.query import Parser
-from scenecaps.library.search.segments import OWNERS, Segment
+from scenecaps.library.search.rows import OWNERS
+from scenecaps.library.search.segments import Segment
 
 LEAST = 1e-3  # a part with the score 0 is still there
 
@@ -73,7 +74,21 @@ class Index:
 
     @cached_property
     def parser(self) -> Parser:
-        return Parser(*(self.tables[name].numbers for name in ("nodes", "attributes", "edges")))
+        words = {name: table.numbers for name, table in self.tables.items()}
+        return Parser({*words["nodes"], *words["names"]}, words["attributes"], words["edges"])
+
+    def written(self, words: Sequence[str]) -> np.ndarray:
+        """[records]: the score of the writing that has these words in a row, or 0."""
+        table, scores = self.tables["writing"], np.zeros(len(self), np.float32)
+        if words and all(word in table.numbers for word in words):
+            rows = np.flatnonzero(
+                table.word[: max(len(table) - len(words) + 1, 0)] == table.numbers[words[0]]
+            )
+            for step, word in enumerate(words):
+                is_next = table.word[rows + step] == table.numbers[word]
+                rows = rows[is_next & (table.owner[rows + step] == table.owner[rows])]
+            np.maximum.at(scores, table.owner[rows], table.score[rows])
+        return scores
 
     def margins(self, text: str) -> np.ndarray:
         """Each photo's log odds of this text against the lexicon's words. NaN without a vector."""

@@ -56,8 +56,9 @@ def of_labels(asked: str, labels: list[str]) -> list[float]:
 @lru_cache(maxsize=1 << 16)
 def of_phrases(asked: str, words: str) -> float:
     """For predicates, actions and attributes."""
-    words = lexicon().usual(words)
-    return max(_of_forms(lexicon().usual(form), words) for form in progressive_forms(asked))
+    usual = lexicon().usual
+    held = (words,) if is_preposition(verb_of(words)) else progressive_forms(words)  # "runs through"
+    return max(_of_forms(usual(form), usual(other)) for form in progressive_forms(asked) for other in held)
 
 
 def _of_forms(asked: str, words: str) -> float:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenecaps.language.lexicon import lexicon
-from scenecaps.perception.prompts import prompt_of
-from scenecaps.perception.text_tower import SHARPNESS, stored_table, text_vector
+from scenecaps.pretrained.prompts import prompt_of
+from scenecaps.pretrained.text_tower import SHARPNESS, stored_table, text_vector
 
 Vectors = np.ndarray  # [records, CHANNELS] of signed bytes
 NOTHING = 12.0  # one more rival, or nonsense would beat the words on a photo that none of them fits

@@ -10,6 +10,7 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.language.actions import VCOCO
 from scenecaps.language.inflection import progressive_forms, verb_of
 from scenecaps.language.lexicon import lexicon
+from scenecaps.language.phrases import NUMBERS
 from scenecaps.library.search.likeness import is_preposition
 from scenecaps.library.search.terms import all_names, pieces_of, plain
 
@@ -17,7 +18,7 @@ MAX_WORDS, MAX_CHARACTERS = 30, 1000
 _PHOTO_WORDS = frozenset(
     f"{word}{s}" for word in ("photo", "picture", "image", "pic", "shot") for s in ("", "s")
 )
-_IDLE = frozenset({"my", "our", "me", "all", "any", "show", "find", "s"})
+_IDLE = frozenset({"my", "our", "me", "all", "any", "show", "find", "s", "saying", "says"})
 _LIST_COMMA = re.compile(r",(?=.*\bor\b)", re.IGNORECASE)
 _MINUS = re.compile(r"(?<!\S)-(?=\w)")
 _NEGATIONS = ("without", "no", "not", "except")
@@ -27,6 +28,7 @@ _VERBS = frozenset({*map(verb_of, VCOCO.values()), "wearing", "having", "using",
 class Piece(NamedTuple):
     text: str
     noun: str | None = None  # its usual word
+    number: int | None = None  # that stands before a noun
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Thing:
     label: str
     attributes: list[str] = field(default_factory=list)
     actions: list[str] = field(default_factory=list)
+    typed: str = ""  # the label as the query has it, which may be a proper name or writing
+    count: int | None = None
 
 
 class Link(NamedTuple):
@@ -60,7 +64,7 @@ class Parser:
         """The arguments are the words of the library, which may be any."""
         self._names = all_names(frozenset(label for label in labels if not lexicon().noun(label)))
         self._attributes = attributes
-        self._verbs = _VERBS | set(map(verb_of, verbs))
+        self._verbs = _VERBS | {form for words in verbs for form in progressive_forms(verb_of(words))}
 
     def parse(self, text: str) -> Query:
         if len(text) > MAX_CHARACTERS:
@@ -92,10 +96,10 @@ class Parser:
         ]
         following = [*found[1:], Piece("")]
         idle = [
-            no or (one.text, after.text) == ("group", "of") or (one.text.isdecimal() and bool(after.text))
+            no or (one.text, after.text) == ("group", "of") or bool(_number(one) is not None and after.text)
             for no, one, after in zip(idle, found, following, strict=False)
         ]
-        found = [one for one, no in zip(found, idle, strict=True) if not no]
+        found = [one for one, no in zip(_counted(found), idle, strict=True) if not no]
         before = Piece("and")
         for one, after in zip(found, [*found[1:], Piece("and")], strict=False):
             if one.noun:
@@ -127,7 +131,7 @@ class Parser:
         scene, waiting = Scene([], [], " ".join(one.text for one in _trimmed(pieces))), list[Piece]()
         for piece in _trimmed(pieces):
             if piece.noun:
-                self._add(scene, waiting, plain(piece.noun))
+                self._add(scene, waiting, Thing(plain(piece.noun), typed=piece.text, count=piece.number))
                 waiting = []
             else:
                 waiting.append(piece)
@@ -136,11 +140,11 @@ class Parser:
             scene.things[-1].actions.append(rest)
         return scene
 
-    def _add(self, scene: Scene, before: list[Piece], label: str) -> None:
+    def _add(self, scene: Scene, before: list[Piece], thing: Thing) -> None:
         """The words before a noun are a predicate, then attributes."""
         end = max((place + 1 for place, piece in enumerate(before) if self._joins(piece)), default=0)
         predicate = " ".join(one.text for one in before[:end] if one.text != "and")
-        thing, last = Thing(label, [one.text for one in before[end:]]), len(scene.things) - 1
+        thing.attributes, last = [one.text for one in before[end:]], len(scene.things) - 1
         if predicate in ("with", "of") and scene.things:
             pass  # they ask for both things, however related
         elif predicate and scene.things:
@@ -163,6 +167,20 @@ class Parser:
     def _is_verb(self, words: str) -> bool:
         verb = verb_of(words)
         return verb.endswith("ing") or verb == "has" or not self._verbs.isdisjoint(progressive_forms(verb))
+
+
+def _number(piece: Piece) -> int | None:
+    if piece.text.isdecimal():
+        return int(piece.text[:9])
+    return NUMBERS.index(piece.text) if piece.text in NUMBERS else None
+
+
+def _counted(pieces: list[Piece]) -> Iterator[Piece]:
+    """In "three black dogs" the number goes with the dogs."""
+    count = None
+    for piece in pieces:
+        yield piece._replace(number=count)
+        count = _number(piece) or (None if piece.noun and not lexicon().entry("look", piece.text) else count)
 
 
 def _split(pieces: Sequence[Piece], at: Collection[str]) -> list[list[Piece]]:

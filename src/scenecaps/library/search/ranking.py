@@ -9,6 +9,7 @@ import numpy as np
 from scenecaps.library.search.evidence import Evidence
 from scenecaps.library.search.index import Index
 from scenecaps.library.search.query import Scene
+from scenecaps.library.search.terms import plain
 
 # In log odds of the query against the lexicon's words. Chosen on validation photos.
 SURE_LOOK, SOME_LOOK = -1.5, -3.5
@@ -87,11 +88,18 @@ def rank(index: Index, text: str, start: int, limit: int) -> Iterator[Ranked]:
     query = index.parser.parse(text)
     with ThreadPoolExecutor(2) as beside:
         looks = [beside.submit(index.margins, scene.text) for scene in query.wanted]
-        unwanted = [is_whole(Evidence(index, scene), len(index)) for scene in query.unwanted]
+        unwanted = [is_whole(Evidence(index, scene, reads=False), len(index)) for scene in query.unwanted]
         graded = [_Graded(index, scene, look) for scene, look in zip(query.wanted, looks, strict=True)]
     scores = np.max([one.scores for one in graded], axis=0) * _all([~one for one in unwanted], len(index))
+    # "No parking" and "keep off the grass" are no scenes, so several words are also looked for as they stand.
+    words = plain.__wrapped__(text).split()
+    is_written = index.written(words if len(words) > 1 else []) > 0
+    scores = np.where(is_written, BANDS[-1], scores)
     found = np.flatnonzero(scores > 0)
     if len(found) > start + limit:
         found = found[scores[found] >= np.partition(scores[found], -start - limit)[-start - limit]]
     for record in found[np.argsort(-scores[found], kind="stable")][start : start + limit].tolist():
-        yield max(graded, key=lambda one: one.scores[record]).ranked(record)
+        if is_written[record]:
+            yield Ranked(record, float(scores[record]), True, f'"{" ".join(words)}"', ["graph"], [])
+        else:
+            yield max(graded, key=lambda one: one.scores[record]).ranked(record)

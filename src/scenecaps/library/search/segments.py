@@ -9,15 +9,12 @@ import numpy as np
 
 from scenecaps.core import image_vector
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import SceneGraph, confidence
+from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.json_stream import parse_line
-from scenecaps.library.edits.original import has_typed_caption
 from scenecaps.library.search.looks import Vectors, lengths, rivals
-from scenecaps.library.search.terms import caption_keys, plain
+from scenecaps.library.search.rows import OWNERS, Rows, add_record
 
-# `owner` is a row of the table named in OWNERS, and an edge's `target` is a node's.
 _ROW = [("word", "<i4"), ("score", "<f4"), ("owner", "<i4"), ("target", "<i4")]
-OWNERS = {"nodes": "records", "attributes": "nodes", "edges": "nodes", "terms": "records"}
 ROW = np.dtype(_ROW)
 RECORD = np.dtype(
     [
@@ -29,7 +26,6 @@ RECORD = np.dtype(
         ("rivals", "<f4"),
     ]
 )
-TYPED, TOLD = 1.0, 0.5  # the score of a caption's words: a person's, and a model's
 
 
 class Segment(NamedTuple):
@@ -62,24 +58,14 @@ def graph_in(line: bytes) -> SceneGraph:
     return SceneGraph.from_record(value)
 
 
-class _Rows:
-    def __init__(self) -> None:
-        self.words: dict[str, int] = {}
-        self.rows: list[tuple[int, float, int, int]] = []
-
-    def add(self, word: str, score: float, owner: int, target: int = 0) -> int:
-        self.rows.append((self.words.setdefault(word, len(self.words)), score, owner, target))
-        return len(self.rows) - 1
-
-
 def segment_of(lines: list[bytes]) -> Segment:
-    tables, offset = {name: _Rows() for name in OWNERS}, 0
+    tables, offset = {name: Rows() for name in OWNERS}, 0
     records: list[tuple[int, int, int, bool, float, float]] = []
     vectors, problems = [], []
     for number, line in enumerate(lines):
         try:
             if line.strip() and (graph := graph_in(line)).error is None:
-                _add(tables, graph, len(records))
+                add_record(tables, graph, len(records))
                 records.append((offset, *keys_of(graph), bool(graph.review), np.nan, np.nan))
                 vectors.append(image_vector.unpacked(graph.image_vector))
         except ScenecapsError as error:
@@ -91,22 +77,6 @@ def segment_of(lines: list[bytes]) -> Segment:
         arrays["records"]["length"], arrays["records"]["rivals"] = lengths(levels), rivals(levels)
     words = {name: list(table.words) for name, table in tables.items()}
     return Segment(len(lines), offset, words, problems, arrays, levels)
-
-
-def _add(tables: dict[str, _Rows], graph: SceneGraph, record: int) -> None:
-    nodes = {}
-    for item in graph.objects:
-        nodes[item.id] = tables["nodes"].add(plain(item.label or "object"), confidence(item), record)
-        for tag in item.attributes:
-            tables["attributes"].add(plain(tag.label), confidence(tag), nodes[item.id])
-    for tag in filter(None, (*graph.setting, graph.kind)):  # a node without a box has the `target` 1
-        tables["nodes"].add(plain(tag.label), confidence(tag), record, 1)
-    for edge in sorted(graph.relations, key=lambda edge: nodes[edge.subject]):
-        tables["edges"].add(plain(edge.predicate), confidence(edge), nodes[edge.subject], nodes[edge.object])
-    if graph.caption:
-        score = TYPED if has_typed_caption(graph) else TOLD
-        for key in caption_keys(graph.caption.text):
-            tables["terms"].add(key, score, record)
 
 
 def _stacked(vectors: Iterable[np.ndarray | None]) -> Vectors:

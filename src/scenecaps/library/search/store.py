@@ -12,16 +12,15 @@ from typing import BinaryIO
 
 from scenecaps.core.errors import explain
 from scenecaps.formats.common.json_stream import MAX_RECORD
-from scenecaps.formats.common.writing import hidden_beside
+from scenecaps.formats.common.writing import hidden_beside, keep_as_private_as
 from scenecaps.language.lexicon import TABLE
-from scenecaps.library.lines import file_stamp
 from scenecaps.library.search.segments import Segment, from_row, segment_of, to_row
-from scenecaps.perception.text_tower import STORED
+from scenecaps.pretrained.text_tower import STORED
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1  # raise it with any change to what a segment holds
-USUAL_LINES, MAX_LINES = 256, 1024
+VERSION = 3  # raise it with any change to what a segment holds
+USUAL_LINES, MAX_LINES, SECONDS_TO_WAIT = 256, 1024, 2
 _SCHEMA = """
 PRAGMA page_size = 32768;
 PRAGMA auto_vacuum = FULL;
@@ -33,26 +32,33 @@ CREATE TABLE IF NOT EXISTS library (stamp TEXT, digests TEXT);
 class Store:
     def __init__(self, library: Path | None) -> None:
         """Without a library's file to lie beside, it is kept in memory."""
-        self._file = library and hidden_beside(library, "sqlite")
+        self._library, self._file = library, library and hidden_beside(library, "sqlite")
         self._known: dict[str, Segment] = {}
 
     def segments(self, lines: BinaryIO, stamp: str) -> list[Segment]:
         """Those of the library, whose state `stamp` names."""
-        for is_last_try in (False, True) if self._file else ():
+        for is_last_try in (False, True):
+            if not (self._library and self._file):
+                break
             try:
+                with suppress(OSError):  # SQLite then names the cause, or reads another user's index
+                    keep_as_private_as(self._library, self._file)
                 return self._follow(str(self._file), lines, stamp)
             except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
-                if is_last_try or getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
-                    logger.warning("%s: %s, so the index is not kept", self._file, explain(error))
+                if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
+                    logger.warning("%s: is locked by another program, so this one goes without", self._file)
                     break
-                with suppress(OSError):
-                    Path(str(self._file)).unlink()  # it may be damaged
-        self._file = None
+                if is_last_try:
+                    logger.warning("%s: %s, so the index is not kept", self._file, explain(error))
+                    self._file = None
+                else:
+                    with suppress(OSError):
+                        self._file.unlink()  # it may be damaged
         return self._follow(":memory:", lines, stamp)
 
     def _follow(self, file: str, lines: BinaryIO, stamp: str) -> list[Segment]:
         stamp = f"{_made_by()} {stamp}"
-        with closing(sqlite3.connect(file, timeout=60)) as index, index:
+        with closing(sqlite3.connect(file, timeout=SECONDS_TO_WAIT)) as index, index:
             index.executescript(_SCHEMA)
             index.execute("BEGIN")
             row = index.execute("SELECT digests FROM library WHERE stamp = ?", [stamp]).fetchone()
@@ -85,11 +91,6 @@ class Store:
         index.execute("DELETE FROM library")
         index.execute("INSERT INTO library VALUES (?, ?)", [stamp, " ".join(digests)])
         return digests
-
-
-def update_index(library: Path) -> None:
-    with library.open("rb") as lines:
-        Store(library).segments(lines, file_stamp(lines.fileno()))
 
 
 @cache

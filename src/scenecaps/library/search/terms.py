@@ -1,15 +1,17 @@
 """The names that a query or a caption can hold, and the keys under which a caption's words are found."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from scenecaps.core.graph import plain_label
 from scenecaps.language.finder import Nouns
-from scenecaps.language.inflection import is_progressive, progressive, stem, words_of
+from scenecaps.language.inflection import is_progressive, progressive, words_of
 from scenecaps.language.lexicon import NOUN_KINDS, lexicon
 
 VERB = "~"  # starts the key of a word that is no known name
+PROPER = "="  # starts the key of a proper name
 
 
 @lru_cache(maxsize=1 << 16)
@@ -43,7 +45,7 @@ def is_empty_word(word: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def word_key(word: str) -> str:
     """The same for "ride", "rides" and "riding", and for a noun and its plural."""
-    return VERB + (word if is_progressive(word) or is_empty_word(word) else progressive(stem(word)))
+    return VERB + (word if is_progressive(word) or is_empty_word(word) else progressive(word))
 
 
 def pieces_of(text: str, names: Nouns) -> Iterator[tuple[str, str | None]]:
@@ -56,8 +58,22 @@ def pieces_of(text: str, names: Nouns) -> Iterator[tuple[str, str | None]]:
     yield from ((word, None) for word in text[start:].split())
 
 
-def caption_keys(text: str) -> Iterator[str]:
-    """In the caption's order. A name is one key, so that a "hot dog" is no dog."""
+def proper_forms(name: str) -> list[str]:
+    """The whole name comes first. "Sarah Wood" is also found as "Sarah", but not as "wood"."""
+    words = plain(name).split()
+    parts = [word for place, word in enumerate(words) if not (is_known if place else is_empty_word)(word)]
+    return list(dict.fromkeys(filter(None, [plain(name), *parts])))
+
+
+def caption_keys(text: str, proper_names: Collection[str] = ()) -> Iterator[str]:
+    """In the caption's order. A girl called Lily is no flower."""
+    either = "|".join(map(re.escape, sorted(proper_names, key=len, reverse=True)))
+    for place, piece in enumerate(re.split(rf"\b({either})\b", text) if either else [text]):
+        yield from (PROPER + form for form in proper_forms(piece)) if place % 2 else _common_keys(piece)
+
+
+def _common_keys(text: str) -> Iterator[str]:
+    """A name is one key, so that a "hot dog" is no dog."""
     for words, name in pieces_of(plain.__wrapped__(text), all_names()):
         if name:
             yield plain(name)

@@ -6,8 +6,8 @@ import numpy as np
 
 from scenecaps.core.arrays import unit
 from scenecaps.models.relations.scene import Scene
-from scenecaps.perception.features import patch_shares, pool_boxes
-from scenecaps.perception.siglip import CHANNELS, pooler
+from scenecaps.pretrained.encoders import patch_shares, pool_boxes
+from scenecaps.pretrained.siglip import CHANNELS, pooler
 
 CENTRE = 0.5  # of a box's sides. The middle of a box is mostly the object, and its corners mostly not.
 _REGIONS = np.array([[0, 0, 1, 0.4], [0, 0.6, 1, 1], [0.2, 0.2, 0.8, 0.8]])  # sky, ground and subject

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from scenecaps.models.attributes.settings import AttributeSettings
 from scenecaps.models.relations.encoders import mlp
-from scenecaps.perception.siglip import CHANNELS
+from scenecaps.pretrained.siglip import CHANNELS
 
 
 class ObjectLogits(NamedTuple):

@@ -14,7 +14,7 @@ from scenecaps.models.calibration import UNCALIBRATED, calibrated
 from scenecaps.models.predictor import Predictor
 from scenecaps.models.relations.scene import Scene
 from scenecaps.models.runtimes import Network
-from scenecaps.perception.labels import LabelVectors
+from scenecaps.pretrained.labels import LabelVectors
 
 
 class AttributePredictor(Predictor):

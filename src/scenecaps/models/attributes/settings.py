@@ -6,7 +6,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from scenecaps.models.calibration import Calibration
 from scenecaps.models.model_folder import Label, Settings
-from scenecaps.perception import colours, hub
+from scenecaps.pretrained import colours, hub
 
 
 class Architecture(Settings):

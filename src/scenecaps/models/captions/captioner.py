@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,11 +14,9 @@ from scenecaps.models.captions.edits import Edits
 from scenecaps.models.captions.parts import Facts
 from scenecaps.models.captions.settings import CaptionSettings
 from scenecaps.models.captions.telling import in_brief, in_full
-from scenecaps.models.runtimes import load_network, torch_module
-from scenecaps.perception.devices import Device
-
-if TYPE_CHECKING:
-    from scenecaps.models.captions.paper.writer import PaperWriter
+from scenecaps.models.captions.word_writer import WordWriter
+from scenecaps.models.runtimes import load_network
+from scenecaps.pretrained.devices import Device
 
 GRAPHS_AT_ONCE = 64
 
@@ -34,29 +31,25 @@ def _with_kind_as_setting(graph: SceneGraph) -> SceneGraph:
 
 
 class Captioner:
-    SETTINGS, MODULE = CaptionSettings, "captions.network.CopyingSg2Caps"
+    SETTINGS, MODULE = CaptionSettings, "captions.network.Sg2Caps"
 
     def __init__(
-        self, settings: CaptionSettings, writer: "CopyingWriter | PaperWriter", fingerprint: str = ""
+        self, settings: CaptionSettings, writer: CopyingWriter | WordWriter, fingerprint: str = ""
     ) -> None:
         self.settings, self.writer, self.fingerprint = settings, writer, fingerprint
 
     @staticmethod
     def methods(settings: CaptionSettings) -> list[str]:
-        """The paper's network has no ONNX graphs, as its search is in PyTorch too."""
-        return ["encode", "step"] * settings.network.copy_head
+        return ["encode", "step"]
 
     @classmethod
     def load(cls, folder: Path | None, device: Device, *, neutral: bool = False) -> "Captioner":
         stored = model_folder.read_own_or_shipped(folder, "captions", CaptionSettings)
         settings = stored.settings
+        network = load_network(stored, device, cls.methods(settings), cls.MODULE)
         if settings.network.copy_head:
-            network = load_network(stored, device, cls.methods(settings), cls.MODULE)
             return cls(settings, CopyingWriter(settings, network), stored.fingerprint)
-        module = torch_module(stored, device, "captions.paper.network.Sg2Caps")
-        from scenecaps.models.captions.paper.writer import PaperWriter
-
-        return cls(settings, PaperWriter(settings, module, neutral=neutral), stored.fingerprint)
+        return cls(settings, WordWriter(settings, network, neutral=neutral), stored.fingerprint)
 
     @property
     def vocabulary(self) -> dict[str, list[str]]:
@@ -92,7 +85,9 @@ class Captioner:
     ) -> list[Caption]:
         read = [(facts, Edits(facts)) for facts in map(Facts, graphs)]
         if detail == "full":
-            return [in_full(facts, edits.facts) for facts, edits in read]
+            return [
+                in_full(facts, edits.facts).model_copy(update={"brief": edits.brief}) for facts, edits in read
+            ]
         grids, width = grids or [None] * len(graphs), beam_size or self.settings.search.beam_size
         batches = (slice(start, start + GRAPHS_AT_ONCE) for start in range(0, len(graphs), GRAPHS_AT_ONCE))
         found = (

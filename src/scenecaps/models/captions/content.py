@@ -25,6 +25,7 @@ class Content:
     qualities: list[Quality]
     required: int = 0
     verbatim: int = 0  # the facts that take no synonym, since a person chose their words
+    main_first: bool = True
 
     @property
     def parts(self) -> list[Part]:
@@ -45,14 +46,22 @@ class _Builder:
         self.objects = sorted(kept, key=prominence, reverse=True)
         self.by_id = {item.id: item for item in self.objects}
         self.edges = [place for place, bit in enumerate(facts.relations) if bit & among]
+        writing = zip(self.graph.writing or (), facts.writing, strict=True)
+        self.writing = {at: one for at, (one, bit) in enumerate(writing) if bit & among}
+        self._written = {one.object for one in self.writing.values()}
         self.things: dict[frozenset[int], Thing] = {}
         self.links: list[Link] = []
 
     def label(self, item: SceneObject) -> Hashable:
         """Objects with the same one can be counted together, unless they are named or counted already."""
         name = name_of(item.label or "")
-        is_counted = any(look_of(tag.label).place == "quantity" for tag in item.attributes)
-        return item.id if name.proper or name.determiner or is_counted else name.words
+        is_counted = item.count or any(
+            look_of(tag.label).place in ("quantity", "unit") for tag in item.attributes
+        )
+        is_named = self.facts.identities[item.id].name or name.proper
+        return (
+            item.id if is_named or name.determiner or is_counted or item.id in self._written else name.words
+        )
 
     def tags(self, item: SceneObject) -> dict[str, list[int]]:
         found = defaultdict(list)
@@ -64,9 +73,10 @@ class _Builder:
     def thing(self, objects: Objects) -> Thing:
         ids = frozenset(item.id for item in objects)
         if ids not in self.things:
-            label = objects[0].label or "" if len(set(map(self.label, objects))) == 1 else "person"
+            kind, name = self.facts.identities[objects[0].id]
+            label = kind or name or "" if len(set(map(self.label, objects))) == 1 else "person"
             bits = union(self.facts.objects[id] for id in ids)
-            self.things[ids] = Thing(label, bits, fmean(map(confidence, objects)), tuple(objects))
+            self.things[ids] = Thing(label, bits, fmean(map(confidence, objects)), tuple(objects), name=name)
         return self.things[ids]
 
     def ends(self, places: Sequence[int]) -> tuple[Objects, Objects]:
@@ -96,6 +106,9 @@ class _Builder:
             tag, facts = tags[same[0]], union(bits[place] for place in same)
             if most is None or rank < most or facts & required:
                 yield Thing(tag.label, facts, confidence(tag), setting=tuple(same))
+        for at, one in self.writing.items():
+            if one.object is None:
+                yield Thing(one.text, self.facts.writing[at], confidence(one), writing=at)
 
     def qualities(self) -> Iterator[Quality]:
         tags = {item.id: self.tags(item) for item in self.objects}
@@ -107,11 +120,17 @@ class _Builder:
                     )
                     found = [self.by_id[id].attributes[place] for id, place in places]
                     bits = union(self.facts.attributes[id][place] for id, place in places)
-                    yield Quality(found[0].label, bits, fmean(map(confidence, found)), thing, places)
+                    is_action = all(tag.role for tag in found)
+                    yield Quality(
+                        found[0].label, bits, fmean(map(confidence, found)), thing, places, is_action
+                    )
+            for at, one in self.writing.items():
+                if one.object == thing.objects[0].id:
+                    yield Quality(one.text, self.facts.writing[at], confidence(one), thing, (), writing=at)
 
 
-def whole(facts: Facts, among: int) -> Content:
-    """Each of these facts in exactly one part. Objects that are alike in all of them are one thing."""
+def whole(facts: Facts, among: int, key: Callable[[SceneObject], Hashable] = lambda item: None) -> Content:
+    """Each of these facts in exactly one part. Objects alike in them and in `key` are one thing."""
     builder = _Builder(facts, among)
     edges: dict[int, set[Hashable]] = defaultdict(set)
     for edge in (facts.graph.relations[place] for place in builder.edges):
@@ -119,7 +138,11 @@ def whole(facts: Facts, among: int) -> Content:
         edges[edge.object].add((edge.subject, plain_label(edge.predicate)))
     alike = grouped(
         builder.objects,
-        lambda item: (builder.label(item), frozenset(builder.tags(item)), frozenset(edges[item.id])),
+        lambda item: (
+            builder.label(item),
+            frozenset(builder.tags(item)),
+            frozenset(edges[item.id]) or key(item),
+        ),
     )
     things = {item.id: builder.thing(objects) for objects in alike for item in objects}
     for places in builder.edge_groups(lambda item: things[item.id], builder.edges):
@@ -131,12 +154,12 @@ def whole(facts: Facts, among: int) -> Content:
 
 
 def readable(facts: Facts, limits: Assembly) -> int:
-    """The facts that pass the recipe's thresholds."""
+    """The facts that pass the recipe's thresholds, and that the witnesses are sure of."""
     graph, kept = facts.graph, filtered(facts.graph, limits)
     passed = {
         id(part) for part in (*kept.relations, *(tag for item in kept.objects for tag in item.attributes))
     }
-    bits = [*facts.setting, *(facts.objects[item.id] for item in kept.objects)]
+    bits = [*facts.setting, *facts.writing, *(facts.objects[item.id] for item in kept.objects)]
     bits += [bit for edge, bit in zip(graph.relations, facts.relations, strict=True) if id(edge) in passed]
     for item in graph.objects:
         bits += [
@@ -144,13 +167,37 @@ def readable(facts: Facts, limits: Assembly) -> int:
             for tag, bit in zip(item.attributes, facts.attributes[item.id], strict=True)
             if id(tag) in passed
         ]
-    return union(bits)
+    lost = {item.id for item in graph.objects if facts.objects[item.id] & facts.withheld}
+    orphans = [
+        bit
+        for edge, bit in zip(graph.relations, facts.relations, strict=True)
+        if lost & {edge.subject, edge.object}
+    ]
+    orphans += [bit for number in lost for bit in facts.attributes[number]]
+    return union(bits) & ~(facts.withheld | union(orphans)) | facts.account
+
+
+def with_siblings(facts: Facts, chosen: int) -> int:
+    """And the rest of a kind, where a person has described one of it: a brown cow, and thirteen others."""
+    objects, kinds = (
+        facts.graph.objects,
+        {id: plain_label(one.label or "") for id, one in facts.identities.items()},
+    )
+    described = {
+        kinds[item.id]
+        for item in objects
+        if union(facts.attributes[item.id]) & chosen
+        or (facts.identities[item.id].name and not lexicon().is_person(kinds[item.id]))
+    }
+    return union(facts.objects[item.id] for item in objects if kinds[item.id] in described)
 
 
 def offered(facts: Facts, limits: Assembly, edited: int = 0) -> Content:
     """What the network chooses from: the prominent objects, singly and in groups, so parts may overlap."""
-    among = facts.with_owners(readable(facts, limits) | facts.typed | edited)
-    required, verbatim = facts.required(among, edited), facts.typed | edited
+    siblings = with_siblings(facts, facts.typed | edited)
+    verbatim = facts.typed | edited | siblings
+    among = facts.with_owners(readable(facts, limits) | verbatim)
+    required = facts.required(among, edited) | siblings
     builder, graph = _Builder(facts, among), facts.graph
 
     def kind(item: SceneObject) -> Hashable:
@@ -159,6 +206,17 @@ def offered(facts: Facts, limits: Assembly, edited: int = 0) -> Content:
         return "person" if is_free and isinstance(builder.label(item), str) else builder.label(item)
 
     ranked = sorted(builder.edges, key=lambda place: -confidence(graph.relations[place]))
+    narrated = [place for place in builder.edges if facts.relations[place] & facts.account & ~verbatim]
+    is_mixed = any(
+        item.label == "person" and facts.objects[item.id] & facts.account for item in graph.objects
+    )
+    for places in builder.edge_groups(
+        kind if is_mixed else builder.label, narrated
+    ):  # in its order, and of several at once
+        subjects, targets = ({item.id for item in side} for side in builder.ends(places))
+        if subjects.isdisjoint(targets):
+            builder.link(places)
+            ranked = [place for place in ranked if place not in places]
     for rank, places in enumerate(builder.edge_groups(lambda item: item.id, ranked)):
         if rank < limits.max_relations or any(facts.relations[place] & required for place in places):
             builder.link(places)
@@ -196,4 +254,5 @@ def offered(facts: Facts, limits: Assembly, edited: int = 0) -> Content:
         if thing.facts & required or (lexicon().noun(thing.label) or thing.label) not in named
     ]
     qualities = list(builder.qualities())
-    return Content(facts, [*builder.things.values(), *setting], builder.links, qualities, required, verbatim)
+    things = [*builder.things.values(), *setting]
+    return Content(facts, things, builder.links, qualities, required, verbatim, limits.main_first)

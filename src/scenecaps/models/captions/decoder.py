@@ -1,13 +1,12 @@
 """The two-LSTM attention decoder (SG2Caps, section 3.3).
 
-Shapes: B captions of T words, M nodes, width D, attention width H, V words in the vocabulary.
+Shapes: B captions, M nodes, width D, attention width H.
 """
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 
 class Memory(NamedTuple):
@@ -47,12 +46,9 @@ class Decoder(nn.Module):
         self.language_gates = nn.Linear(3 * width, 4 * width)
         self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, words))
 
-    def start(self, nodes: Tensor, real: Tensor) -> tuple[Memory, State]:
+    def memory(self, nodes: Tensor, real: Tensor) -> Memory:
         mean = nodes.sum(dim=1) / real.sum(dim=1, keepdim=True)
-        zero = torch.zeros_like(mean)
-        return Memory(nodes, self.key(nodes), real, self.gates_from_graph(mean)), State(
-            zero, zero, zero, zero
-        )
+        return Memory(nodes, self.key(nodes), real, self.gates_from_graph(mean))
 
     def step(self, word_gates: Tensor, memory: Memory, state: State) -> State:
         previous = torch.cat([state.language_hidden, state.attention_hidden], dim=1)
@@ -63,18 +59,3 @@ class Decoder(nn.Module):
         attended = (weights.unsqueeze(2) * memory.nodes).sum(dim=1)  # Eq. 7
         gates = self.language_gates(torch.cat([hidden, attended, state.language_hidden], dim=1))
         return State(hidden, cell, *lstm_update(gates, state.language_cell))
-
-    def next_word(self, words: Tensor, memory: Memory, state: State) -> tuple[Tensor, State]:
-        """Log probabilities, [B, V], of what follows each of `words`, [B]."""
-        distinct, places = words.unique(return_inverse=True)  # most rows end in one of a few words
-        state = self.step(self.gates_from_word(self.embed_word(distinct))[places], memory, state)
-        return functional.log_softmax(self.output(state.language_hidden), dim=1), state
-
-    def forward(self, nodes: Tensor, real: Tensor, words: Tensor) -> Tensor:
-        """Logits, [B, T, V], of what follows each of the true `words`, [B, T]."""
-        memory, state = self.start(nodes, real)
-        hidden = []
-        for word_gates in self.gates_from_word(self.embed_word(words)).unbind(dim=1):
-            state = self.step(word_gates, memory, state)
-            hidden.append(state.language_hidden)
-        return self.output(torch.stack(hidden, dim=1))

@@ -69,17 +69,16 @@ class GraphEncoder(nn.Module):
         messages = torch.cat([self.g_s(triplets), self.g_o(triplets)])
         return _mean_by(torch.cat([ends[:, 0], ends[:, 1]]), messages, e_o.shape[0])
 
-    def forward(
-        self, e_o: Tensor, e_r: Tensor, e_a: Tensor, boxes: Tensor, ends: Tensor, owners: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The nodes of the objects, [O, D], of the relations, [R, D], and of the attributes, [A, D]."""
+    def forward(self, embedded: Tensor, boxes: Tensor, ends: Tensor, owners: Tensor) -> Tensor:
+        """The nodes of the objects, relations and attributes, from their labels, [O + R + A, D]."""
+        e_o, e_r, e_a = embedded.split([part.shape[0] for part in (boxes, ends, owners)])
         attributes = self.attribute_messages(e_o, e_a, owners)
         objects = (
             self.object_embeddings(e_o, e_r, ends)
             + _mean_by(owners, attributes, e_o.shape[0])
             + self.box_embeddings(e_o, boxes)
         )
-        return objects, self.relation_embeddings(e_o, e_r, ends), attributes
+        return torch.cat([objects, self.relation_embeddings(e_o, e_r, ends), attributes])
 
     def in_context(self, nodes: Tensor, real: Tensor) -> Tensor:
         """[B, M, D], with zeros where `real`, [B, M], is false."""

@@ -1,100 +1,209 @@
-"""Naming a thing: its article or count, its attributes in order, and its plural."""
+"""Naming a thing: its article, owner or count, its looks in order, and its plural."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
-from scenecaps.core.graph import plain_label
+from scenecaps.core.graph import SceneObject, plain_label
+from scenecaps.language.inflection import indefinite_article
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.phrases import NUMBERS, look_of, name_of, number_word, ordinal
-from scenecaps.models.captions.parts import Quality, Step, Thing
+from scenecaps.models.captions.moves import Move
+from scenecaps.models.captions.parts import Link, Quality, Step, Thing
 from scenecaps.models.captions.text import Text
+from scenecaps.models.captions.traits import Traits, is_alive
 
 _INDEFINITE = ("", "a", "an")
-
-
-@dataclass
-class Naming:
-    step: Step
-    thing: Thing
-    qualities: list[Quality] = field(default_factory=list)
-
-    def standing(self, *places: str) -> list[Quality]:
-        return [one for one in self.qualities if look_of(one.label).place in places]
-
-
-def relative_pronoun(thing: Thing) -> str:
-    name = name_of(thing.label)
-    return "who" if name.proper or lexicon().is_person(name.words) else "that"
+_OWN = {"he": "his", "she": "her", "it": "its", "they": "their", "one": "their"}
+_OBJECT = {"he": "him", "she": "her", "it": "it", "they": "them", "one": "them"}
+_SELF = {"he": "himself", "she": "herself", "it": "itself", "they": "themselves", "one": "themselves"}
 
 
 class Namer:
     """It remembers what a caption has named, so that each thing is introduced once."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, traits: Traits) -> None:
         self.named: list[Thing] = []
-        self._text, self._said = text, 0
+        self.subjects: tuple[Thing, ...] = ()  # of the clause
+        self._text, self._traits, self._said = text, traits, 0
 
-    def is_plural(self, naming: Naming) -> bool:
-        thing, name = naming.thing, name_of(naming.step.words)
-        # A model's "tree" in the setting stands for any number of them.
-        is_guess = not thing.facts & (self._text.facts.typed | self._text.edited)
-        if name.plural or (thing.setting and is_guess and lexicon().has_flag("noun", thing.label, "many")):
-            return True
-        counts = (look_of(one.label).words for one in naming.standing("quantity"))
-        is_many = len(thing.objects) > 1 or any(count != "one" for count in counts)
-        return is_many and not (name.proper or lexicon().is_mass(name.words))
-
-    def name(self, naming: Naming, *, actions_first: bool) -> None:
-        """With `actions_first`, "a sleeping cat"; without, "a cat sleeping"."""
-        thing, name, text = naming.thing, name_of(naming.step.words), self._text
-        alike = [one for one in self.named if plain_label(one.label) == plain_label(thing.label)]
-        is_plural = self.is_plural(naming)
-        if thing in self.named:
-            has_own = name.proper or name.determiner not in _INDEFINITE
-            text.put(name.determiner if has_own else "the", ordinal(alike.index(thing)) if alike[1:] else "")
-            text.put(lexicon().plural(name.words) if is_plural else name.words, part=thing)
-            return
-        lead = naming.step.lead
-        left = [item for item in thing.objects if not text.facts.objects[item.id] & self._said]
-        if is_rest := 0 < len(left) < len(thing.objects):  # "two other dogs"
-            is_plural &= len(left) > 1 or name.plural
-            lead = number_word(len(left)) if lead in NUMBERS or lead.isdigit() else lead
-            lead = lead if is_plural else ""
-        looks = naming.standing("before", "action" if actions_first else "before")
-        looks.sort(key=lambda one: look_of(one.label).rank)
-        follows_people = name.words == "person" and any(lexicon().is_person(one.label) for one in self.named)
-        self._determiner(
-            naming, lead, looks, is_plural=is_plural, is_other=bool(alike) or is_rest or follows_people
-        )
-        for before, one in zip([None, *looks], looks, strict=False):
-            text.put(
-                "and" if before and look_of(before.label).is_colour and look_of(one.label).is_colour else ""
+    def name(self, move: Move, chosen: Sequence[Quality] = (), *, is_own_object: bool = False) -> None:
+        """`chosen` are its looks that were not required."""
+        thing, text, person = move.step.part, self._text, self._traits.person
+        assert isinstance(thing, Thing)
+        looks = [one for one in (*move.along, *chosen) if isinstance(one, Quality)]
+        links = [one for one in move.along if isinstance(one, Link)]
+        if is_own_object or "it" in move.words:
+            text.put((_SELF if is_own_object else _OBJECT)[person(thing)], part=thing)
+        elif thing in self.named:
+            self._again(thing, move.step.words)
+        elif thing.writing is not None:
+            text.put("the words")
+            text.put(f'"{thing.label}"', part=thing)
+        elif thing.name:
+            self._by_name(thing, looks)
+        elif group := next((link for link in links if link is self._traits.groups.get(thing)), None):
+            self._one_of(group, move.step, looks)
+        else:
+            self._owners(links, looks)
+            self._new(
+                move.step, [one for one in looks if one.owner is thing], "" if links else None, move.words
             )
-            text.put(look_of(one.label).words, part=one)
-        text.point(thing, text.put(lexicon().plural(name.words) if is_plural else name.words), left)
-        after = [one for one in naming.standing("action", "after") if one not in looks]
-        if after and actions_first:  # in "holding a cat asleep", either could be
-            text.put(relative_pronoun(thing), "are" if is_plural else "is")
-        for place, one in enumerate(after):
-            text.join(place, len(after))
-            text.put(look_of(one.label).words, part=one)
-        self.named.append(thing)
+        self.named += [thing] * (thing not in self.named)
         self._said |= thing.facts
 
-    def _determiner(
-        self, naming: Naming, lead: str, looks: list[Quality], *, is_plural: bool, is_other: bool
-    ) -> None:
-        name, counts = name_of(naming.step.words), naming.standing("quantity")
-        for one in counts:
-            self._text.put(look_of(one.label).words, part=one)
-        if naming.step.kind == "place" or counts:
-            self._text.put(lead)
-        elif name.determiner not in _INDEFINITE:
-            self._text.put(name.determiner)
-        else:
-            takes_one = not is_plural and any(map(str.isalnum, name.words))
-            article = (
-                lexicon().article(name.words, look_of(looks[0].label).words if looks else "") * takes_one
+    def is_plural(self, thing: Thing) -> bool:
+        """Of those of its objects that are still to be named."""
+        is_last = len(self._left(thing)) == 1 < len(thing.objects) and not name_of(thing.label).plural
+        return thing.writing is not None or (self._traits.plural[thing] and not is_last)
+
+    def _left(self, thing: Thing) -> list[SceneObject]:
+        return [item for item in thing.objects if not self._text.facts.objects[item.id] & self._said]
+
+    def _alike(self, thing: Thing) -> list[Thing]:
+        return [
+            one for one in self.named if not one.name and plain_label(one.label) == plain_label(thing.label)
+        ]
+
+    def _noun(self, words: str, is_plural: bool) -> str:
+        return lexicon().plural(name_of(words).words) if is_plural else name_of(words).words
+
+    def _again(self, thing: Thing, words: str) -> None:
+        name, is_plural = name_of(words), self._traits.plural[thing]
+        if thing.name:
+            self._text.put(thing.name, part=thing)
+            return
+        alike = [one for one in self._alike(thing) if self._traits.plural[one] == is_plural]
+        has_own = name.proper or name.determiner not in _INDEFINITE
+        self._text.put(
+            name.determiner if has_own else "the", ordinal(alike.index(thing)) if alike[1:] else ""
+        )
+        self._text.put(self._noun(words, is_plural and not self._traits.counts_units(thing)), part=thing)
+
+    def _by_name(self, thing: Thing, looks: Sequence[Quality]) -> None:
+        """ "Rex", or "Rex, a white dog,"."""
+        self._text.put(thing.name or "", part=thing)
+        if looks:
+            self._text.mark(",")
+            self._new(Step("name", thing, "", thing.label), looks, None, (), points=False)
+            self._text.mark(",")
+
+    def _one_of(self, group: Link, step: Step, looks: Sequence[Quality]) -> None:
+        thing, text = group.subject, self._text
+        count = thing.objects[0].count
+        is_second = any(
+            self._traits.groups.get(one) and self._traits.groups[one].object is group.object
+            for one in self.named
+        )
+        if looks or count == "many":
+            text.point(
+                group,
+                text.put("other" if count == "many" else "" if count else "another" if is_second else "one"),
             )
-            if is_other and not name.proper:
-                article = "another" if article else "other"
-            self._text.put(lead, article)
+            self._new(step, looks, "", ())
+            return
+        is_last = is_second and group.object.objects[0].count == 2
+        words = (
+            f"{number_word(count)} of them"
+            if isinstance(count, int)
+            else "the other"
+            if is_last
+            else "another"
+            if is_second
+            else "one of them"
+        )
+        text.point(group, text.put(words, part=thing))
+
+    def _owners(self, links: Sequence[Link], looks: Sequence[Quality]) -> None:
+        owners, text = [link.object for link in links], self._text
+        rivals = [one for one in self.named if is_alive(one) and one not in owners]
+        is_clear = (
+            tuple(owners) == self.subjects
+            or (
+                set(owners) <= set(self.named)
+                and not any(self._traits.person(one) == self._traits.person(owners[0]) for one in rivals)
+                and all(map(is_alive, owners))
+            )
+            if owners
+            else False
+        )
+        if is_clear:
+            span = text.put("their" if owners[1:] else _OWN[self._traits.person(owners[0])])
+            for link in links:
+                text.point(link, span)
+            return
+        for place, link in enumerate(links):
+            text.put("and" * bool(place))
+            own = tuple(one for one in looks if one.owner is link.object)
+            self.name(Move(Step("name", link.object, "", link.object.label), along=own))
+            is_plural = self._traits.plural[link.object] and self._noun(link.object.label, True).endswith("s")
+            text.point(link, text.mark("'" if is_plural else "'s"))
+
+    def _new(
+        self,
+        step: Step,
+        qualities: Sequence[Quality],
+        article: str | None,
+        words: Sequence[str],
+        *,
+        points: bool = True,
+    ) -> None:
+        """An `article` of "" says that an owner or a number stands in its place."""
+        thing, text, traits = step.part, self._text, self._traits
+        assert isinstance(thing, Thing)
+        name, is_plural, left = name_of(step.words), self.is_plural(thing), self._left(thing)
+        lead, count = step.lead, thing.objects[0].count if thing.objects else None
+        if is_rest := 0 < len(left) < len(thing.objects):  # "two other dogs"
+            lead = (number_word(len(left)) if lead in NUMBERS or lead.isdigit() else lead) * is_plural
+        amounts = [one for one in qualities if look_of(one.label).place == "quantity"]
+        units = [one for one in qualities if look_of(one.label).place == "unit"]
+        looks = _in_order([one for one in qualities if one not in (*amounts, *units)])
+        number = number_word(count) if isinstance(count, int) else ""
+        counts_units = traits.counts_units(thing)
+        is_other = (bool(self._alike(thing)) or is_rest) and not (
+            name.proper or thing.name or units or article == ""
+        )
+        is_other &= (
+            is_alive(thing)
+            or is_rest
+            or (not looks and not traits.owners[thing] and not lexicon().is_mass(name.words))
+        )
+        if article is None and name.determiner not in _INDEFINITE:
+            article = name.determiner
+        elif article is None and "the" in words:
+            article = "the"
+        elif article is None and units and not (amounts or (counts_units and is_plural)):
+            unit = look_of(units[0].label).words
+            article = "" if lexicon().is_plural(unit) else indefinite_article(unit)
+        elif (
+            article is None
+            and not (is_plural or amounts or units or "bare" in words)
+            and any(map(str.isalnum, name.words))
+        ):
+            article = lexicon().article(name.words, look_of(looks[0].label).words if looks else "")
+            article = "another" if is_other and article in ("a", "an") else article
+        text.put(article or "")
+        for one in amounts:
+            text.put(look_of(one.label).words, part=one)
+        for place, one in enumerate(units):
+            unit, is_counted = look_of(one.label).words, counts_units and not place
+            text.put(number * is_counted)
+            text.put(lexicon().plural(unit) if is_counted and count else unit, "of", part=one)
+        text.put(lead, "" if counts_units else number, "other" * (is_other and article != "another"))
+        self._looks(looks)
+        span = text.put(self._noun(step.words, is_plural and not counts_units))
+        if points:
+            text.point(thing, span, left)
+
+    def _looks(self, looks: Sequence[Quality]) -> None:
+        colours = [look_of(one.label).is_colour for one in looks] + [False]
+        for place, one in enumerate(looks):
+            if place and colours[place - 1] and colours[place]:
+                self._text.mark(",") if colours[place + 1] else self._text.put("and")
+            self._text.put(look_of(one.label).words, part=one)
+
+
+def _in_order(looks: Sequence[Quality]) -> list[Quality]:
+    """Size, age, colour and material take their usual order, and the others stay where the graph has them."""
+    ranked = iter(
+        sorted((one for one in looks if look_of(one.label).rank), key=lambda one: look_of(one.label).rank)
+    )
+    return [next(ranked) if look_of(one.label).rank else one for one in looks]

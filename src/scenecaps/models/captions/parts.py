@@ -8,8 +8,10 @@ from operator import or_
 from typing import Literal, NamedTuple
 
 from scenecaps.core import boxes
-from scenecaps.core.graph import SceneGraph, SceneObject, confidence
-from scenecaps.language.lexicon import lexicon
+from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, Writing, confidence
+from scenecaps.language.names import identities
+from scenecaps.language.setting import placings
+from scenecaps.models.captions.account import account_of, withheld
 
 # The main triplet is the surest one about something large. Below these it may go unsaid.
 MAIN_SCORE, MAIN_AREA = 0.6, 0.2  # the product of its scores; its larger end as a share of the largest box
@@ -21,7 +23,7 @@ def union(sets: Iterable[int]) -> int:
 
 
 class Facts:
-    """Each object, relation, attribute and word of the setting is one fact."""
+    """Each object, relation, attribute, word of the setting and writing is one fact."""
 
     def __init__(self, graph: SceneGraph) -> None:
         bits = (1 << place for place in count())
@@ -30,29 +32,42 @@ class Facts:
         self.relations = [next(bits) for _ in graph.relations]
         self.attributes = {item.id: [next(bits) for _ in item.attributes] for item in graph.objects}
         self.setting = [next(bits) for _ in graph.setting]
+        self.writing = [next(bits) for _ in graph.writing or ()]
+        self.identities = identities(graph)
         self.all = next(bits) - 1
-        self.typed = union(bit for bit, score in self._scores() if score is None)
+        self.typed = union(bit for bit, part in self.parts() if part.score is None)
+        own = (item for item in graph.objects if item.name or (item.count and not item.seen_by))
+        self.typed |= union(self.objects[item.id] for item in own)
+        of_parts, account = {id(part): bit for bit, part in self.parts()}, account_of(graph)
+        self.account, self.withheld = (
+            union(of_parts[id(part)] for part in some) for some in (account, withheld(graph, account))
+        )
 
-    def _scores(self) -> Iterator[tuple[int, float | None]]:
+    def parts(self) -> Iterator[tuple[int, SceneObject | Relation | Tag | Writing]]:
         graph = self.graph
         for item in graph.objects:
-            yield self.objects[item.id], item.score
-            yield from zip(self.attributes[item.id], (tag.score for tag in item.attributes), strict=True)
-        yield from zip(self.relations, (edge.score for edge in graph.relations), strict=True)
-        yield from zip(self.setting, (tag.score for tag in graph.setting), strict=True)
+            yield self.objects[item.id], item
+            yield from zip(self.attributes[item.id], item.attributes, strict=True)
+        yield from zip(self.relations, graph.relations, strict=True)
+        yield from zip(self.setting, graph.setting, strict=True)
+        yield from zip(self.writing, graph.writing or (), strict=True)
 
     def with_owners(self, facts: int) -> int:
         """And the objects that those relations and attributes are about."""
         for edge, bit in zip(self.graph.relations, self.relations, strict=True):
             facts |= self.objects[edge.subject] | self.objects[edge.object] if facts & bit else 0
+        for one, bit in zip(self.graph.writing or (), self.writing, strict=True):
+            facts |= self.objects[one.object] if facts & bit and one.object is not None else 0
         return facts | union(self.objects[id] for id, bits in self.attributes.items() if facts & union(bits))
 
     def required(self, among: int, edited: int = 0) -> int:
-        """What a person put there, and of the facts `among`, the main triplet and a sure setting."""
-        words = [(confidence(tag), -bit) for tag, bit in zip(self.graph.setting, self.setting, strict=True)]
+        """A person's parts; the narrator's account, or else the main triplet of `among`; a sure place."""
+        setting = zip(self.graph.setting, self.setting, strict=True)
+        words = [(confidence(tag), -bit) for tag, bit in setting if placings(tag.label)]
         score, bit = max(words, default=(0, 0))
-        setting = -bit & among if score >= SURE_SETTING else 0
-        return self.with_owners(self.typed | edited | self.main_triplet(among) | setting)
+        place = -bit & among if score >= SURE_SETTING else 0
+        triplet = 0 if self.account & union(self.relations) else self.main_triplet(among)
+        return self.with_owners(self.typed | edited | self.account | triplet | place)
 
     def main_triplet(self, among: int, least: float = MAIN_SCORE) -> int:
         objects = {item.id: item for item in self.graph.objects}
@@ -74,13 +89,15 @@ def prominence(item: SceneObject) -> tuple[bool, float]:
 
 @dataclass(eq=False, slots=True)
 class Thing:
-    """An object, several that are told together, or a word of the setting."""
+    """An object, several that are told together, a word of the setting, or writing on no object."""
 
     label: str
     facts: int
     score: float
     objects: tuple[SceneObject, ...] = ()
     setting: tuple[int, ...] = ()  # positions
+    name: str | None = None  # its `label` is then its kind, or else the name again
+    writing: int | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -97,13 +114,15 @@ class Link:
 
 @dataclass(eq=False, slots=True)
 class Quality:
-    """An attribute that every object of its thing has."""
+    """An attribute that every object of its thing has, or writing on it."""
 
     label: str
     facts: int
     score: float
     owner: Thing
     attributes: tuple[tuple[int, int], ...]  # object id and position
+    is_action: bool = False
+    writing: int | None = None
 
 
 Part = Thing | Link | Quality
@@ -112,15 +131,15 @@ Part = Thing | Link | Quality
 class Step(NamedTuple):
     """One step of a sentence: a word that claims nothing, or a part in one of its wordings."""
 
-    kind: Literal["end", "and", "with", "name", "place", "link", "quality"]
+    kind: Literal["word", "name", "place", "link", "quality"]
     part: Part | None = None
     lead: str = ""  # what stands before the label: "a group of", "on the"
     words: str = ""  # the label or a synonym
 
 
-END, AND, WITH = JOINERS = Step("end"), Step("and"), Step("with")
-
-
-def is_frame(step: Step) -> bool:
-    """Such as "a black and white photo", which goes on with "of"."""
-    return step.kind == "name" and lexicon().has_flag("noun", step.words, "picture")
+# A model's vocabulary is the first so many of these. "Bare" leaves out an article: "a man and woman".
+JOINERS = tuple(
+    Step("word", words=word)
+    for word in ("end", "and", "with", "the", "is", "while", "that", "there", ".", "bare", "it")
+)
+END = JOINERS[0]

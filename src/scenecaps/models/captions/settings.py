@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, PositiveInt, model_validator
 
 from scenecaps.models.model_folder import Label, Settings
-from scenecaps.perception import hub
+from scenecaps.pretrained import hub
 
 
 class Architecture(Settings):
@@ -45,6 +45,9 @@ class Assembly(Settings):
     and_edge: bool = False
     boxes: bool = True
     counts: bool = True
+    main_first: bool = (
+        False  # with a copy head: a caption opens with a large person or animal, if there is one
+    )
     words: dict[Label, Label] = {}  # class names and the caption words that stand for them
 
 
@@ -77,8 +80,18 @@ class CaptionSettings(Settings):
     objects: list[str]
     predicates: list[str]
     attributes: list[str]
+    pairs: dict[str, list[str]] = {}  # with a copy head, the things that each thing may be "with"
     label_size: PositiveInt
     visual_size: PositiveInt | None = None  # of the global feature
+    # With a copy head: how many joiners it writes, and how many features of a part it reads.
+    # A folder that names neither has these.
+    joiner_count: PositiveInt = 3
+    feature_count: PositiveInt = 6
+
+    @property
+    def vocabulary_size(self) -> int:
+        """The logits of words, which come before those of a graph's steps."""
+        return self.joiner_count if self.network.copy_head else len(self.words)
 
     @property
     def labels(self) -> list[str]:

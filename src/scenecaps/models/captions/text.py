@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from scenecaps.core.graph import Caption, Mention, Relation, SceneObject, Tag, Told
+from scenecaps.core.graph import Caption, Mention, Relation, SceneObject, Tag, Told, Writing
+from scenecaps.edits.told import word_of
 from scenecaps.models.captions.parts import Facts, Link, Part, Quality
 
 Span = tuple[int, int]
@@ -32,13 +33,13 @@ class Text:
     def point(self, part: Part, span: Span, objects: Sequence[SceneObject] = ()) -> None:
         self._told += pointers(self.facts, part, span, self.edited, objects)
 
-    def join(self, place: int, length: int, *, of_clauses: bool = False) -> None:
-        """What stands before this item of a list: nothing, a comma or "and"."""
-        self._text += "," if place and (place < length - 1 or of_clauses) else ""
-        self.put("and" if place and place == length - 1 else "")
+    def mark(self, sign: str) -> Span:
+        """Punctuation, or the 's of an owner."""
+        self._text = self._text.removesuffix("," * bool(sign)) + sign
+        return len(self._text) - len(sign), len(self._text)
 
     def end_sentence(self) -> None:
-        self._text += "" if self._text.endswith(".") else "."
+        self.mark("" if self._text.removesuffix('"').endswith((".", "!", "?")) else ".")
         self._at_start = True
 
 
@@ -48,13 +49,15 @@ def pointers(
     """One for each of the part's facts. `objects` narrows a thing to some of its own."""
     graph = facts.graph
 
-    def told(bit: int, fact: SceneObject | Relation | Tag, **where: int) -> Told:
-        label = fact.predicate if isinstance(fact, Relation) else fact.label or ""
+    def told(bit: int, fact: SceneObject | Relation | Tag | Writing, **where: int) -> Told:
+        label = fact.text if isinstance(fact, Writing) else word_of(fact) or ""
         marks = {"score": fact.score, "edited": bool(bit & edited) or None}
         return Told.model_validate({"start": span[0], "end": span[1], "label": label, **marks, **where})
 
     if isinstance(part, Link):
         yield from (told(facts.relations[at], graph.relations[at], relation=at) for at in part.relations)
+    elif part.writing is not None:
+        yield told(facts.writing[part.writing], (graph.writing or [])[part.writing], writing=part.writing)
     elif isinstance(part, Quality):
         tags = {item.id: item.attributes for item in part.owner.objects}
         yield from (

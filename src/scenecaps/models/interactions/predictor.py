@@ -14,7 +14,7 @@ from scenecaps.models.interactions.settings import InteractionSettings
 from scenecaps.models.predictor import Predictor
 from scenecaps.models.relations.scene import Scene, batch_of
 from scenecaps.models.runtimes import Network
-from scenecaps.perception.labels import LabelVectors
+from scenecaps.pretrained.labels import LabelVectors
 
 MAX_PEOPLE = 30  # of one graph, the surest; each is paired with every object
 GRAPHS_AT_ONCE = 16

@@ -62,6 +62,7 @@ def _plausible(graph: SceneGraph, edges: Sequence[Relation], output: Output) -> 
             continue
         if (
             edge.predicate not in output.one_subject
+            or objects[edge.object].count
             or owners.setdefault(edge.object, edge.subject) == edge.subject
         ):
             yield edge

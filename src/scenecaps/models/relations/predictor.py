@@ -12,7 +12,7 @@ from scenecaps.models.relations.scoring import Scorer
 from scenecaps.models.relations.selection import select_relations, top_relations
 from scenecaps.models.relations.settings import RelationSettings
 from scenecaps.models.runtimes import Network
-from scenecaps.perception.labels import LabelVectors
+from scenecaps.pretrained.labels import LabelVectors
 
 PAIRS_AT_ONCE = 2048
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from scenecaps.core import boxes
 from scenecaps.core.graph import SceneGraph, plain_label
-from scenecaps.perception.features import pool_boxes
-from scenecaps.perception.labels import LabelVectors
+from scenecaps.pretrained.encoders import pool_boxes
+from scenecaps.pretrained.labels import LabelVectors
 
 Array = TypeVar("Array")
 

@@ -49,8 +49,8 @@ def select_relations(
             or (score := shown_score(score, calibration)) < limits.min_relation_score
             or (few and kinds[kind] >= MAX_OF_A_KIND)
             or (few and max(degrees[end] for end in ends) >= MAX_OF_AN_OBJECT)
-            or (predicate in output.one_subject and (object_.id, predicate) in taken)
-            or (predicate in output.one_object and (subject.id, predicate) in busy)
+            or (predicate in output.one_subject and not object_.count and (object_.id, predicate) in taken)
+            or (predicate in output.one_object and not subject.count and (subject.id, predicate) in busy)
             or (predicate in output.needs_contact and not _may_touch(subject, object_))
             or (
                 not output.bystanders and is_bystander(subject, object_, graph, [*graph.relations, *selected])

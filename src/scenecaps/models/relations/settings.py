@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from scenecaps.models.calibration import Calibration
 from scenecaps.models.model_folder import Label, Settings
-from scenecaps.perception import hub
+from scenecaps.pretrained import hub
 
 Task = Literal["predcls", "sgcls", "sgdet"]
 StreamName = Literal["visual", "text", "position"]

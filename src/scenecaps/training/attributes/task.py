@@ -20,9 +20,9 @@ from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.attributes.settings import AttributeSettings
 from scenecaps.models.relations.scene import Scene
 from scenecaps.models.runtimes import InTorch
-from scenecaps.perception.labels import LabelVectors, as_stored, encode_labels
-from scenecaps.perception.siglip import CHANNELS
-from scenecaps.perception.text_tower import stored_vectors
+from scenecaps.pretrained.labels import LabelVectors, as_stored, encode_labels
+from scenecaps.pretrained.siglip import CHANNELS
+from scenecaps.pretrained.text_tower import stored_vectors
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
 from scenecaps.training.guesses import Guesses, as_detected, guesses_of

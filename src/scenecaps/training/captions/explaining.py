@@ -8,14 +8,21 @@ from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
 from scenecaps.language.finder import setting_nouns
 from scenecaps.language.inflection import is_progressive
 from scenecaps.language.lexicon import lexicon
-from scenecaps.language.parsing.records import box_kind
-from scenecaps.language.phrases import look_of
+from scenecaps.language.parsing.records import as_seen, box_kind
 from scenecaps.models.captions.parts import prominence
 
-MAX_OF_A_PLURAL = 4
+MAX_OF_A_PLURAL, RETYPED = 4, 0.15
 
 
-def typed(parsed: SceneGraph) -> SceneGraph:
+def typed(parsed: SceneGraph, rng: random.Random) -> SceneGraph:
+    """As it was parsed, or as a person might type it: with a setting, or in any order."""
+    if rng.random() >= RETYPED:
+        return parsed
+    graph = _with_setting(parsed) if rng.random() < 0.6 else parsed
+    return graph.model_copy(update={"objects": rng.sample(graph.objects, len(graph.objects))})
+
+
+def _with_setting(parsed: SceneGraph) -> SceneGraph:
     """With its places as the setting: "dog running on beach" is a running dog, and a beach."""
     subjects = {edge.subject for edge in parsed.relations if edge.predicate != "with"}
     places = {
@@ -27,7 +34,10 @@ def typed(parsed: SceneGraph) -> SceneGraph:
     for edge in parsed.relations:
         verb, _, preposition = edge.predicate.partition(" ")
         if edge.object in places and edge.subject in objects and preposition and is_progressive(verb):
-            objects[edge.subject].attributes = [*objects[edge.subject].attributes, Tag(label=verb)]
+            objects[edge.subject].attributes = [
+                *objects[edge.subject].attributes,
+                Tag(label=verb, role="agent"),
+            ]
     # "With" is a joiner, which needs no relation.
     edges = [
         edge
@@ -35,7 +45,9 @@ def typed(parsed: SceneGraph) -> SceneGraph:
         if {edge.subject, edge.object} <= objects.keys() and edge.predicate != "with"
     ]
     return SceneGraph(
-        objects=list(objects.values()), relations=edges, setting=[Tag(label=word) for word in places.values()]
+        objects=list(objects.values()),
+        relations=edges,
+        setting=[*(Tag(label=word) for word in places.values()), *parsed.setting],
     )
 
 
@@ -45,22 +57,21 @@ def joined(parsed: SceneGraph, seen: SceneGraph, rng: random.Random) -> SceneGra
     def score() -> float:
         return rng.uniform(0.5, 1)
 
-    text, free = typed(parsed), defaultdict(list)
+    text, free = _with_setting(as_seen(parsed)), defaultdict(list)
     for item in sorted(seen.objects, key=prominence, reverse=True):
         free[box_kind(item)].append(item)
     ids, objects, members = count(), list[SceneObject](), dict[int, list[int]]()
     for item in text.objects:
         label, boxes, noun = item.label or "", free[box_kind(item)], lexicon().noun(item.label)
-        several = min(len(boxes), MAX_OF_A_PLURAL) if noun and lexicon().is_plural(label) else 1
-        tags = [tag for tag in item.attributes if several < 2 or look_of(tag.label).place != "quantity"]
+        several = min(len(boxes), MAX_OF_A_PLURAL) if noun and item.count else 1
         members[item.id] = [next(ids) for _ in range(max(several, 1))]
         objects += [
             SceneObject(
                 id=id,
-                label=noun.word if noun and several > 1 else label,
+                label=noun.word if noun and several > 1 else lexicon().plural(label) if item.count else label,
                 box=boxes.pop(0).box if boxes else None,
                 score=rng.uniform(0.8, 1),
-                attributes=[Tag(label=tag.label, score=score()) for tag in tags],
+                attributes=[tag.model_copy(update={"score": score()}) for tag in item.attributes],
             )
             for id in members[item.id]
         ]

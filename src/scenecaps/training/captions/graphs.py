@@ -14,7 +14,7 @@ from scenecaps.language.parsing.labels import with_labels
 from scenecaps.models.attributes.predictor import AttributePredictor
 from scenecaps.models.graph_models import GraphModels
 from scenecaps.models.limits import Limits
-from scenecaps.perception.detector import PROPOSAL_SCORE
+from scenecaps.pretrained.detector import PROPOSAL_SCORE
 from scenecaps.training.cache import with_predictions
 from scenecaps.training.captions.graph_noise import with_borrowed_words, with_detector_mistakes
 from scenecaps.training.data import Sample, with_detections
@@ -44,9 +44,7 @@ def captioned_graphs(
         logger.info("%d images lack objects or captions and are left out", len(samples) - len(kept))
     kept += [sample for sample in kept if training and sample.photo] * (recipe.sampling.photo_repeats - 1)
     graphs, photos = [sample.graph for sample in kept], [sample.photo for sample in kept]
-    boxed = [
-        place for place, graph in enumerate(graphs) if not (recipe.network.copy_head and _is_text(graph))
-    ]
+    boxed = [place for place, graph in enumerate(graphs) if not (recipe.network.copy_head and is_text(graph))]
     seen = [graphs[place] for place in boxed]
     if training and recipe.detector_noise:
         seen = with_detector_mistakes(seen, recipe.detector_noise)
@@ -65,7 +63,7 @@ def captioned_graphs(
     return examples
 
 
-def _is_text(graph: SceneGraph) -> bool:
+def is_text(graph: SceneGraph) -> bool:
     """A graph without boxes, as FACTUAL's, explains its caption as it is."""
     return bool(graph.objects) and not any(item.box for item in graph.objects)
 
@@ -73,7 +71,7 @@ def _is_text(graph: SceneGraph) -> bool:
 def _parses(samples: Sequence[Sample], recipe: CaptionRecipe) -> dict[tuple[str, ...], list[SceneGraph]]:
     def is_needed(sample: Sample) -> bool:
         borrows = recipe.sampling.borrow_words and not sample.photo and len(sample.graph.references or []) > 1
-        return bool(borrows or (recipe.sampling.parsed and not _is_text(sample.graph)))
+        return bool(borrows or (recipe.sampling.parsed and not is_text(sample.graph)))
 
     graphs = [sample.graph for sample in samples if is_needed(sample)]
     return {

@@ -1,33 +1,42 @@
-"""The network with a copy head that a run starts from, and the label vectors that it carries."""
+"""The captioner that a run starts from: a new one, or a trained one grown to fit the data."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
 
+from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph, plain_label
 from scenecaps.language.lexicon import lexicon
-from scenecaps.language.phrases import NUMBERS, placings
-from scenecaps.models.captions.inputs import MANY
-from scenecaps.models.captions.network import CopyingSg2Caps
+from scenecaps.language.phrases import NUMBERS
+from scenecaps.language.setting import placings
+from scenecaps.models.captions import vocabulary
+from scenecaps.models.captions.assembly import CaptionGraph
+from scenecaps.models.captions.inputs import FEATURES, MANY
+from scenecaps.models.captions.label_rows import LabelRows
+from scenecaps.models.captions.network import Sg2Caps
+from scenecaps.models.captions.parts import JOINERS
 from scenecaps.models.captions.settings import CaptionSettings
 from scenecaps.models.captions.steps import COLLECTIVES
-from scenecaps.perception.labels import LabelVectors, encode_labels
+from scenecaps.pretrained.labels import LabelVectors, encode_labels
 from scenecaps.training.captions.base import Base
 from scenecaps.training.recipe import CaptionRecipe
 
 
-def build_model(
+def pointer_model(
     recipe: CaptionRecipe,
     graphs: Iterable[SceneGraph],
     base: Base | None,
     expected: tuple[set[str], set[str]],
-) -> tuple[CaptionSettings, CopyingSg2Caps]:
+    pairs: dict[str, list[str]],
+    sizes: dict[str, int],
+) -> tuple[CaptionSettings, Sg2Caps]:
     """It stores the vectors of the frequent labels, and of all that the other models can write.
 
     `expected` holds their predicates and attributes. With these, `describe` never loads the text model.
+    `sizes` are those of a stopped run.
     """
     objects, predicates, attributes = Counter[str](), Counter[str](), Counter[str]()
     for graph in graphs:
@@ -42,7 +51,11 @@ def build_model(
 
     table = lexicon()
     nouns = (entry.word for flag in ("class", "label", "setting") for entry in table.flagged(flag))
-    wordings = (words for entry in table.entries for words in (*entry.said, *placings(entry.word)))
+    wordings = (
+        words
+        for entry in table.entries
+        for words in (*entry.said, *(one.lead for one in placings(entry.word)))
+    )
     lists = {
         "objects": stored("objects", objects, *nouns),
         "predicates": stored("predicates", predicates, *expected[0]),
@@ -52,7 +65,13 @@ def build_model(
         "words": stored("words", Counter(), *wordings, *NUMBERS, *COLLECTIVES.values(), MANY),
     }
     sections = {"network": recipe.network, "assembly": recipe.assembly, "search": recipe.search}
-    settings = CaptionSettings.model_validate({**sections, **lists, "closing_words": [], "label_size": 1})
+    kept = base.settings.model_dump(include={"joiner_count", "feature_count"}) if base else sizes
+    lengths = {"joiner_count": len(JOINERS), "feature_count": FEATURES, "label_size": 1} | kept
+    old = base.settings.pairs if base else {}
+    pairs = {head: sorted({*old.get(head, ()), *pairs.get(head, ())}) for head in old | pairs}
+    settings = CaptionSettings.model_validate(
+        {**sections, **lists, **lengths, "pairs": pairs, "closing_words": []}
+    )
     encoder, words = recipe.network.label_encoder, settings.stored_words
     if base:
         known = LabelVectors(
@@ -62,9 +81,62 @@ def build_model(
     else:
         vectors = encode_labels(encoder, words)
     settings = settings.model_copy(update={"label_size": vectors.shape[1]})
-    torch.manual_seed(recipe.training.seed)
-    network = CopyingSg2Caps(settings)
+    return settings, _network(settings, vectors, base, recipe.training.seed)
+
+
+def vocabulary_model(
+    recipe: CaptionRecipe,
+    graphs: Sequence[CaptionGraph],
+    captions: Sequence[Sequence[str]],
+    base: Base | None,
+    data_folder: Path,
+) -> tuple[CaptionSettings, Sg2Caps]:
+    def grown(name: str, found: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys([*(getattr(base.settings, name) if base else ()), *found]))
+
+    words = grown("words", vocabulary.frequent_words(captions, recipe.sampling.min_word_count))
+    closing = grown("closing_words", vocabulary.closing_words(captions, words))
+    if not closing:
+        raise ScenecapsError(f"{data_folder}: too few captions for min_word_count; lower it in the recipe")
+    summary = next((graph.summary for graph in graphs if graph.summary is not None), None)
+    if recipe.network.global_feature and summary is None:
+        raise ScenecapsError(f"{data_folder}: global_feature needs photos, and none was found")
+    nodes = [node for graph in graphs for node in graph.nodes]
+    objects = grown("objects", sorted({node.label for node in nodes}))
+    if recipe.sampling.edits and vocabulary.PLACEHOLDER not in words:
+        words, closing, objects = ([*known, vocabulary.PLACEHOLDER] for known in (words, closing, objects))
+    predicates = grown("predicates", sorted({edge[1] for graph in graphs for edge in graph.edges}))
+    attributes = grown("attributes", sorted({label for node in nodes for label in node.attributes}))
+    vectors = encode_labels(recipe.network.label_encoder, [*objects, *predicates, *attributes])
+    settings = CaptionSettings(
+        network=recipe.network,
+        assembly=recipe.assembly,
+        search=recipe.search,
+        words=words,
+        closing_words=closing,
+        objects=objects,
+        predicates=predicates,
+        attributes=attributes,
+        label_size=vectors.shape[1],
+        visual_size=None if summary is None else len(summary),
+    )
+    return settings, _network(settings, vectors, base, recipe.training.seed)
+
+
+@torch.no_grad()
+def _network(settings: CaptionSettings, vectors: np.ndarray, base: Base | None, seed: int) -> Sg2Caps:
+    """The base's words keep their rows, and its labels move to their new ones. The new get fresh weights."""
+    torch.manual_seed(seed)
+    network = Sg2Caps(settings)
     if base:
-        replace(base, weights=base.weights | {"label_vectors": vectors}).load_into(network)
+        trained, grown = Sg2Caps(base.settings), network.state_dict()
+        base.load_into(trained)
+        for name, weights in trained.state_dict().items():
+            if name == "encoder.embed_label.weight" and not network.points:
+                rows, roles = LabelRows(settings), ("objects", "predicates", "attributes")
+                moved = [getattr(rows, role)[one] for role in roles for one in getattr(base.settings, role)]
+                grown[name][moved] = weights
+            elif name != "label_vectors":
+                grown[name][tuple(map(slice, weights.shape))] = weights
     network.label_vectors.copy_(torch.from_numpy(vectors))
-    return settings, network
+    return network

@@ -27,13 +27,15 @@ def missing_for(recipe: Path, data: Path) -> list[str]:
     with open_text(recipe) as text:
         content = text.read()
     with expecting("a recipe", recipe):
-        missing = [path for path in _paths(tomllib.loads(content)) if not (data / path).exists()]
+        missing = [path for path in _paths(tomllib.loads(content), data) if not (data / path).exists()]
     return list(dict.fromkeys(map(_origin, missing)))
 
 
-def _paths(recipe: dict[str, Any]) -> Iterator[str]:
-    data = recipe["data"]
-    values = [source.get(key) for source in data["train"] + data.get("validation", []) for key in _PATH_KEYS]
+def _paths(recipe: dict[str, Any], folder: Path) -> Iterator[str]:
+    """A run goes without an optional source that is absent, but needs every file of one that is there."""
+    sources = recipe["data"]["train"] + recipe["data"].get("validation", [])
+    read = (one for one in sources if not one.get("optional") or (folder / one["path"]).exists())
+    values = [source.get(key) for source in read for key in _PATH_KEYS]
     for value in (*values, recipe.get("extra_labels"), recipe.get("network", {}).get("glove")):
         if value and value != "detector":
             yield from value if isinstance(value, list) else [value]

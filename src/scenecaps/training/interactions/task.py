@@ -22,7 +22,7 @@ from scenecaps.models.interactions.predictor import InteractionPredictor, pairs_
 from scenecaps.models.interactions.settings import InteractionSettings, Verb
 from scenecaps.models.relations.scene import Scene
 from scenecaps.models.runtimes import InTorch
-from scenecaps.perception.labels import LabelVectors, as_stored, encode_labels
+from scenecaps.pretrained.labels import LabelVectors, as_stored, encode_labels
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
 from scenecaps.training.guesses import Guesses, guesses_of

@@ -12,7 +12,7 @@ from torch import Tensor
 from scenecaps.core import boxes
 from scenecaps.core.graph import SceneGraph, SceneObject, plain_label
 from scenecaps.models.relations.scene import Scene
-from scenecaps.perception.labels import LabelVectors
+from scenecaps.pretrained.labels import LabelVectors
 from scenecaps.training.data import Sample
 
 NO_CLASS = -100

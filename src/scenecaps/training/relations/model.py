@@ -13,7 +13,7 @@ from scenecaps.models.model_folder import StoredPart
 from scenecaps.models.relations.frequencies import count_triplets
 from scenecaps.models.relations.network import RelationNetwork
 from scenecaps.models.relations.settings import Architecture, RelationSettings
-from scenecaps.perception.labels import as_stored, encode_labels, glove_labels
+from scenecaps.pretrained.labels import as_stored, encode_labels, glove_labels
 from scenecaps.training.data import Sample
 from scenecaps.training.recipe import RelationRecipe
 

@@ -14,7 +14,7 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.models.relations.losses import cross_entropies, group_loss, margin_losses
 from scenecaps.models.relations.predictor import RelationPredictor
 from scenecaps.models.runtimes import InTorch
-from scenecaps.perception.labels import LabelVectors
+from scenecaps.pretrained.labels import LabelVectors
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample, with_detections
 from scenecaps.training.guesses import Guesses, guesses_of

@@ -1,6 +1,9 @@
 // The caption, whose words point at their objects.
 
 import { byId, make, tiedTo } from "./dom.js";
+import { acceptOffer, declineOffer, openOffer } from "./offers.js";
+
+const CHANGES = { changed: "Change", added: "Add", removed: "Remove" };
 
 export function wordsOf({ text, mentions }, draft) {
   const characters = [...text]; // mentions count code points
@@ -29,6 +32,18 @@ export function showCaption(draft) {
   for (const id of ["caption", "edit-caption"]) byId(id).hidden = typed !== undefined;
   if (typed !== undefined && field.value !== typed) field.value = typed;
   if (isOpening) field.focus();
+  showOffer(typed === undefined ? openOffer(draft) : null);
+}
+
+function showOffer(offer) {
+  const [changes, list] = [offer?.changes ?? [], byId("offer").querySelector("ul")];
+  if (!changes.length && byId("offer").contains(document.activeElement)) byId("edit-caption").focus();
+  const isNew = byId("offer").hidden && changes.length;
+  byId("offer").hidden = !changes.length;
+  const items = changes.map(({ kind, words }) => make("li", { class: kind }, make("b", {}, CHANGES[kind]), ` ${words}`));
+  if (list.textContent !== items.map((item) => item.textContent).join("")) list.replaceChildren(...items); // or it is read out anew
+  if (isNew) byId("offer").scrollIntoView({ block: "nearest" }); // the caption stays in sight on a scrolled page, and this does not
+  if (offer?.cause) byId("aside").append(make("br"), `The graph cannot follow your words: ${offer.cause}`);
 }
 
 /** `current` gives the draft that is shown. */
@@ -39,6 +54,8 @@ export function setUpCaption(current) {
   };
   const [done, cancel] = [act((draft) => draft.finishCaption()), act((draft) => delete draft.typing.caption)];
   byId("edit-caption").onclick = act((draft) => (draft.typing.caption = draft.text));
+  byId("accept-offer").onclick = () => acceptOffer(current());
+  byId("decline-offer").onclick = () => declineOffer(current());
   byId("caption-done").onclick = done;
   byId("caption-cancel").onclick = cancel;
   byId("own-caption").oninput = ({ target }) => {

@@ -1,20 +1,41 @@
 // Files for the person to keep.
 
 import { download } from "./dom.js";
+import { clearProblem, showProblem } from "./problems.js";
 import { asFile, call, form } from "./server.js";
 
 const MARGIN = 0.9; // of the server's limit, which also counts the records
 const MAX_PHOTOS = 200; // in one request
+const MAX_NAMES = 5; // in a message
 const stemOf = (name) => name.replace(/\.\w+$/, "");
 
 export async function downloadDrawing(draft) {
-  const { record } = await draft.finished();
-  const response = await call("page/drawing", form(["record", asFile(record)], ["photo", await draft.file()]));
+  draft.finishCaption();
+  if (draft.stale) await draft.follow();
+  const photo = await draft.file();
+  if (!photo) throw new Error(`${draft.name} has moved or is gone, so there is nothing to draw on.`);
+  const caption = draft.ownCaption === null ? draft.record.caption : { text: draft.ownCaption, source: "person" };
+  const response = await call("page/drawing", form(["record", asFile({ ...draft.visible, caption })], ["photo", photo]));
   download(await response.blob(), `${stemOf(draft.name)}.graph.png`);
 }
 
-/** As few ZIP files as the limit on a request allows. */
-export async function downloadRecords(drafts, maxUpload) {
+function namesOf(drafts) {
+  const more = drafts.length - MAX_NAMES;
+  return drafts.slice(0, MAX_NAMES).map(({ name }) => name).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+function reportGaps(photoless, waiting) {
+  const gaps = [
+    photoless.length && `The download lacks the photo of ${namesOf(photoless)}, which has moved or is not at hand; it has the record.`,
+    waiting.length && `Not downloaded, because still waiting: ${namesOf(waiting)}.`,
+  ].filter(Boolean);
+  if (gaps.length) showProblem(new Error(gaps.join(" ")), "gaps");
+  else clearProblem("gaps");
+}
+
+/** As few ZIP files as the limit on a request allows. What they lack is said. */
+export async function downloadRecords(all, maxUpload) {
+  const [drafts, waiting] = [all.filter((draft) => draft.record), all.filter((draft) => !draft.record)];
   const batches = [];
   let room = 0;
   for (const draft of drafts) {
@@ -30,4 +51,5 @@ export async function downloadRecords(drafts, maxUpload) {
     download(await (await call("page/bundle", form(...fields))).blob(), `${name}.zip`);
     for (const { draft, state } of batch.filter((item) => !item.draft.entry)) Object.assign(draft, { saved: state, done: "Downloaded" });
   }
+  reportGaps(batches.flat().filter(({ photo }) => !photo.size).map(({ draft }) => draft), waiting);
 }

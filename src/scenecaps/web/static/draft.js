@@ -1,35 +1,46 @@
 // One open photo: its record, the history of edits, and the caption that follows them.
 
+import { askForOffer, captionToCompare } from "./offers.js";
 import { attempt, clearProblem, showProblem } from "./problems.js";
-import { around, faultsOf, isDoubt, nearest, surerThan, touches, withObjects } from "./records.js";
-import { asFile, call, captioned, form, json, nullIfAbsent } from "./server.js";
+import { around, contentOf, countParts, faultsOf, nearest, stateOf, surerThan, touches, withObjects, withoutObject, writingOf } from "./records.js";
+import { asFile, call, captioned, form, json, nullIfAbsent, RETRY } from "./server.js";
 
 const NEIGHBOURS = 4;
-const RETRY = 3000; // milliseconds
-const STORED = ["id", "name", "entry", "record", "ownCaption", "threshold", "detail", "typing", "chosen", "stale", "saved"];
+const FEW_LINES = 5; // of the models' writing, until all are asked for
+const STORED = [
+  "id", "name", "entry", "awaited", "record", "ownCaption", "ownFields", "threshold", "detail", "typing", "chosen", "stale", "settled", "saved",
+  "offer",
+];
 let opened = 0;
 
 export class Draft {
   id = `${Date.now().toString(36)}-${String(opened++).padStart(4, "0")}-${Math.random().toString(36).slice(2, 6)}`;
-  entry = null; // of a library's record: the library's id, and the record's key and version
+  entry = null; // of a library's record: the library's id, and the record's key, version and content (`base`) as last seen
+  awaited = null; // of a dropped file that has no record yet: see waiting.js
+  delay = ""; // why it has none
   photo = null; // a File, unless the library has it
   preview = null;
   record = null;
   ownCaption = null;
-  threshold = 0;
+  ownFields = {}; // the other fields of a person's caption
+  threshold = 0; // it only hides
   detail = "brief";
   typing = {}; // what is in the caption's field, and in each object's relation form
   chosen = null; // an object's id
+  showsAllWriting = false;
   partCaption = null; // about the chosen object
   stale = false; // the caption is older than the graph
   saved = null; // the `state` that needs no saving
-  theirs = null; // the library's record, where it changed under unsaved edits
+  theirs = null; // the library's record, while it has changed and is not yet merged
   busy = "";
   done = "";
+  note = ""; // stands until the next edit
   past = [];
   future = [];
-  #unsettled = null; // the reasons for review that the edits leave
+  settled = []; // the reasons for review that the edits have answered
+  offer = null; // what a typed caption would change in the graph: see offers.js
   #asked = 0;
+  #unhidden = null; // the state and the caption from before the slider hid anything
 
   constructor(name, onChange) {
     Object.assign(this, { name, onChange });
@@ -39,17 +50,16 @@ export class Draft {
     return Object.fromEntries(STORED.map((field) => [field, this[field]]));
   }
 
-  /** Take this record in place of the one that it has. `isTyped` says that a person wrote its caption. */
-  take(record, isTyped = false) {
-    const { caption, references } = record;
-    const isReference = caption && references?.[0] === caption.text;
-    const isOwn = isTyped || caption?.source === "person" || (isReference && references.length === 1 && !caption.told);
-    if (isOwn && isReference) references.shift();
-    if (!references?.length) delete record.references;
-    Object.assign(this, { record, ownCaption: isOwn ? caption.text : null, detail: caption?.detail ?? "brief", threshold: 0 });
-    this.#unsettled = null;
+  /** Take this record in place of the one that it has. */
+  take(record) {
+    Object.assign(this, contentOf(record), { threshold: 0, settled: [] });
     this.#asked += 1;
-    if (isOwn || !caption) this.follow();
+    if (this.ownCaption !== null || !record.caption) this.follow();
+  }
+
+  get content() {
+    const { record, ownCaption, ownFields, detail } = this;
+    return { record, ownCaption, ownFields, detail };
   }
 
   async file() {
@@ -66,31 +76,44 @@ export class Draft {
     return surerThan(this.record, this.threshold);
   }
 
+  /** A person's own lines are always among them. */
+  get listedWriting() {
+    return writingOf(this.visible).filter((one, place) => this.showsAllWriting || place < FEW_LINES || one.score == null);
+  }
+
+  get hidden() {
+    return countParts(this.record) - countParts(this.visible);
+  }
+
   get text() {
     return this.ownCaption ?? this.record.caption?.text ?? "";
   }
 
   get reasons() {
-    const isOpen = (reason) => this.ownCaption === null && (this.#unsettled?.includes(reason) ?? true);
-    return (this.record.review ?? []).filter((reason) => !isDoubt(reason) || isOpen(reason));
+    return (this.record.review ?? []).filter((reason) => !this.settled.includes(reason));
   }
 
   /** The record to keep, and its `state`. A person's caption is a reference too, which a captioner can learn from. */
   async finished() {
     this.finishCaption();
-    if (this.stale) await this.follow();
+    // A missing part would count as deleted for good, so all is kept, and shown with the caption that is kept.
+    while (this.threshold || this.stale) {
+      const { hidden } = this;
+      const following = this.threshold ? this.setThreshold(0) : this.follow();
+      if (hidden) this.note = `${hidden} hidden ${hidden === 1 ? "part was" : "parts were"} kept`;
+      if (!(await following)) break;
+    }
     if (this.stale && this.ownCaption === null) throw new Error("The caption could not be brought up to date, so nothing was written.");
-    const record = { ...this.visible, review: this.reasons.length ? this.reasons : null };
+    const record = { ...this.record, review: this.reasons.length ? this.reasons : null };
     if (this.ownCaption !== null) {
-      record.caption = { text: this.ownCaption, mentions: [], source: "person" };
+      record.caption = { text: this.ownCaption, mentions: [], ...this.ownFields, source: "person" };
       record.references = [this.ownCaption, ...(record.references ?? [])];
     }
     return { record: structuredClone(record), state: this.state };
   }
 
   get state() {
-    const graph = { ...this.visible, image: null, caption: null, model: null, as_described: null, image_vector: null };
-    return JSON.stringify([graph, this.ownCaption, this.detail]);
+    return stateOf(this);
   }
 
   get unsaved() {
@@ -103,7 +126,16 @@ export class Draft {
   finishCaption() {
     const text = this.typing.caption?.trim();
     delete this.typing.caption;
-    if (text !== undefined && text !== this.text) this.edit(() => (this.ownCaption = text || null));
+    if (text === undefined || text === this.text) return;
+    const old = captionToCompare(this);
+    this.edit(() => (this.ownCaption = text || null));
+    if (text) askForOffer(this, old);
+  }
+
+  /** With a deleted object's id, a new one would pass for that one, changed. */
+  get freeId() {
+    const records = [this.record, this.entry?.base, this.past[0]?.record].filter(Boolean);
+    return Math.max(-1, ...records.flatMap(({ objects }) => objects.map((item) => item.id))) + 1;
   }
 
   /** `change` alters the record in place. It is taken back if it makes a duplicate or a bad box. */
@@ -144,8 +176,15 @@ export class Draft {
   }
 
   setThreshold(threshold) {
+    // A caption follows the one before it, so the slider's own would leave a trace.
+    if (!this.threshold) this.#unhidden = { state: this.state, caption: this.record.caption };
+    else if (!threshold && this.#unhidden?.state === this.state) this.record.caption = this.#unhidden.caption;
     this.threshold = threshold;
-    this.follow();
+    return this.follow();
+  }
+
+  deleteHidden() {
+    this.edit((record) => Object.assign(record, this.visible));
   }
 
   setDetail(detail) {
@@ -160,13 +199,13 @@ export class Draft {
 
   remove(id) {
     delete this.typing[id];
-    this.edit((record) => Object.assign(record, withObjects(record, (item) => item.id !== id)));
+    this.edit((record) => Object.assign(record, withoutObject(record, id)));
   }
 
   /** The models propose the new box's label and relations. */
   async addBox(box) {
     const neighbours = nearest(this.visible, box, NEIGHBOURS);
-    const id = Math.max(-1, ...this.record.objects.map((item) => item.id)) + 1;
+    const id = this.freeId;
     if (!this.edit((record) => record.objects.push({ id, label: "object", box, attributes: [] }))) return;
     this.choose(id);
     const asked = { image: this.record.image, objects: [...neighbours, { id, box }] };
@@ -190,7 +229,8 @@ export class Draft {
       if (!isWanted()) return;
       const { objects, relations } = this.record;
       adopt(objects.find((item) => item.id === id), found.objects.find((item) => item.id === id));
-      const kept = relations.filter((edge) => !touches(edge, id) || edge.score == null);
+      const shown = this.visible.relations;
+      const kept = relations.filter((edge) => !touches(edge, id) || edge.score == null || !shown.includes(edge));
       const isNew = (edge) => !kept.some((one) => touches(one, edge.subject) && touches(one, edge.object));
       this.record.relations = [...kept, ...found.relations.filter((edge) => touches(edge, id) && isNew(edge))];
       this.record = withObjects(this.record, () => true); // a neighbour may have been deleted meanwhile
@@ -220,22 +260,31 @@ export class Draft {
 
   /** One request at a time, always for the newest graph, so that a slider cannot flood the server. */
   follow() {
-    Object.assign(this, { stale: true, partCaption: null, done: "" });
+    Object.assign(this, { stale: true, partCaption: null, done: "", note: "" });
     this.#asked += 1;
     this.onChange(this);
     return (this.following ??= attempt(`${this.id} caption`, () => this.#rewrite()).finally(() => (this.following = null)));
   }
 
+  /** The graph's caption, and the reasons for review that stay with the caption that will be kept. */
+  async #ask() {
+    const { visible, ownCaption } = this;
+    const answer = await captioned(visible, this.detail);
+    if (ownCaption === null || !answer.review) return answer;
+    const body = JSON.stringify({ ...visible, caption: { text: ownCaption, source: "person" } });
+    return { ...(await json("api/caption", { method: "POST", body })), caption: answer.caption };
+  }
+
   async #rewrite() {
     while (this.stale) {
       const asked = this.#asked;
-      const { caption, review } = await captioned(this.visible, this.detail).catch((error) => {
-        if (error.source === "server") setTimeout(() => this.stale && this.follow(), RETRY);
+      const { caption, review = [] } = await this.#ask().catch((error) => {
+        if (error.willPass) setTimeout(() => this.stale && this.follow(), RETRY);
         throw error;
       });
       if (asked === this.#asked) {
         Object.assign(this.record, { caption });
-        this.#unsettled = review ?? [];
+        this.settled = (this.record.review ?? []).filter((reason) => !review.includes(reason));
         this.stale = false;
         this.onChange(this, { onlyCaption: true });
       }

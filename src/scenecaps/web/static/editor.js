@@ -1,18 +1,16 @@
 // The editor's buttons, and drawing it anew after each change.
 
 import { setUpCaption, showCaption } from "./caption_view.js";
-import { byId, lightUp, percent } from "./dom.js";
+import { byId, lightUp, make, percent } from "./dom.js";
 import { downloadDrawing, downloadRecords } from "./downloads.js";
-import { keepMine, save, takeTheirs } from "./entries.js";
+import { conflictsOf, keepMine, save, takeTheirs } from "./entries.js";
 import { drawArrows, showGraph } from "./graph_view.js";
-import { showInspector } from "./inspector.js";
+import { holdsHalfAWord, showInspector, WORD_FIELD } from "./inspector.js";
 import { step } from "./library.js";
 import { showPhoto, sizeOf, startPointing } from "./photo_view.js";
 import { place } from "./place.js";
 import { attempt } from "./problems.js";
-import { countParts } from "./records.js";
 
-const FIELD = "#editor input:is([list], [type=number])";
 const QUEUE_KEYS = { n: "next", p: "previous", r: "looks-right" };
 const keyed = (key) => document.querySelector(`[data-key="${key}"]`);
 let inspected = null;
@@ -20,8 +18,8 @@ let shown = null;
 
 export function showEditor(draft, { onlyCaption = false } = {}) {
   const [before, chosenBefore] = [document.activeElement, inspected];
-  const typed = before.matches(FIELD) && before.value !== before.defaultValue ? before.value : null;
-  const isSelected = before.matches("input[list]") && before.value && before.selectionEnd - before.selectionStart === before.value.length;
+  const typed = holdsHalfAWord(before) ? before.value : null;
+  const isSelected = before.matches(WORD_FIELD) && before.value && before.selectionEnd - before.selectionStart === before.value.length;
   if (typed !== null) before.value = before.defaultValue; // or taking the field away would count as an edit
   showCaption(draft);
   if (!onlyCaption) {
@@ -38,21 +36,24 @@ export function showEditor(draft, { onlyCaption = false } = {}) {
   const isSameField = after && (after === before || (draft === shown && draft.chosen === chosenBefore));
   if (isSameField && typed !== null) after.value = typed;
   shown = draft;
-  if (after && after !== before && after.matches("input[list]")) {
+  if (after && after !== before && after.matches(WORD_FIELD)) {
     after.setSelectionRange(isSelected ? 0 : after.value.length, after.value.length);
   }
 }
 
 function showTools(draft) {
-  const hidden = countParts(draft.record) - countParts(draft.visible);
-  const states = [draft.busy, hidden && `${hidden} left out`, draft.unsaved ? "Unsaved edits" : draft.done];
+  const [{ hidden }, conflicts] = [draft, conflictsOf(draft)];
+  const states = [draft.busy, conflicts.length ? "Not saved: settle the conflict first" : draft.unsaved ? "Unsaved edits" : draft.done, draft.note];
+  byId("delete-hidden").hidden = !hidden;
+  byId("delete-hidden").textContent = `Delete ${hidden} hidden`;
   byId("state").textContent = states.filter(Boolean).join(" · ");
   byId("name").textContent = draft.name;
   byId("name").title = draft.record.image?.path ?? "";
   byId("reasons").textContent = draft.reasons.map((reason) => `Check: ${reason}`).join(" · ");
   byId("looks-right").hidden = !draft.record.review?.length;
-  byId("conflict").hidden = !draft.theirs;
-  byId("their-caption").textContent = draft.theirs?.record.caption?.text ?? "";
+  byId("conflict").hidden = !conflicts.length;
+  const list = byId("conflict").querySelector("ul");
+  if (list.textContent !== conflicts.join("")) list.replaceChildren(...conflicts.map((words) => make("li", {}, words))); // an alert is read out anew
   byId("get-drawing").disabled = !draft.hasPhoto;
   byId("undo").disabled = !draft.past.length;
   byId("redo").disabled = !draft.future.length;
@@ -81,7 +82,7 @@ async function acceptIt(draft) {
 
 /** Escape takes back what is being typed, and else clears the choice. */
 function escape(draft, target) {
-  if (!target.matches(FIELD) || target.value === target.defaultValue) return draft.choose(null);
+  if (!holdsHalfAWord(target)) return draft.choose(null);
   target.value = target.defaultValue;
   target.dispatchEvent(new Event("input"));
 }
@@ -94,6 +95,7 @@ export function setUpEditor(current, maxUpload) {
     redo: (draft) => draft.redo(),
     copy: (draft) => attempt("copy", () => copy(draft.typing.caption ?? draft.text)),
     save,
+    "delete-hidden": (draft) => draft.deleteHidden(),
     "keep-mine": keepMine,
     "take-theirs": takeTheirs,
     "looks-right": acceptIt,
@@ -115,7 +117,7 @@ export function setUpEditor(current, maxUpload) {
   document.addEventListener("keydown", (event) => {
     const [{ target }, key, draft] = [event, event.key?.toLowerCase(), current()];
     if (!draft?.record || target.matches("#query") || event.isComposing) return;
-    const isTyping = target.matches("textarea") || (target.matches(FIELD) && target.value !== target.defaultValue);
+    const isTyping = target.matches("textarea") || holdsHalfAWord(target);
     const hasControl = event.ctrlKey || event.metaKey;
     if (key === "escape") escape(draft, target);
     if (hasControl && key === "s" && draft.entry) {

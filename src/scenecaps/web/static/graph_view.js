@@ -40,13 +40,14 @@ export function showGraph(draft) {
   const graph = draft.visible;
   const names = namesOf(graph);
   const nodes = new Map(graph.objects.map((item) => {
-    const words = item.attributes.map((tag) => tag.label).join(", ");
+    const words = [item.name && item.label, ...item.attributes.map((tag) => tag.label)].filter(Boolean).join(", ");
     const isChosen = item.id === draft.chosen;
     const node = make("button", {
       class: isChosen ? "node chosen" : "node", "aria-pressed": String(isChosen), "data-key": `node ${item.id}`, ...tiedTo([item.id]),
       onclick: () => draft.choose(isChosen ? null : item.id),
       onkeydown: (event) => ["Delete", "Backspace"].includes(event.key) && draft.remove(item.id),
     }, names.get(item.id), words && make("small", {}, words));
+    node.classList.toggle("unplaced", !item.box);
     return [item.id, node];
   }));
   arrows = [];

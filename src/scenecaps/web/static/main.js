@@ -6,19 +6,20 @@ import { downloadRecords } from "./downloads.js";
 import { Draft } from "./draft.js";
 import { setUpEditor, showEditor } from "./editor.js";
 import { refresh } from "./entries.js";
+import { commitTyping } from "./inspector.js";
 import { showLibrary, showQueue } from "./library.js";
-import { holdsRecords, openEntry, openPhoto, openRecord, recordsIn, restore } from "./opening.js";
+import { holdsRecords, openEntry, recordsIn, restore } from "./opening.js";
 import { go, place, remember, rename } from "./place.js";
 import { attempt, clearProblem, showProblem } from "./problems.js";
 import { call, json } from "./server.js";
 import { dropOldPhotos, forget, keep, kept } from "./storage.js";
+import { inTurn, openAwaited, patiently, setAwaited, whenOpened } from "./waiting.js";
 
 const POLL = 2000; // milliseconds between looks at the library's file
 const drafts = [];
 let current = null;
 let start = null;
 let library = null;
-let queue = Promise.resolve(); // a drop of many photos goes one at a time
 let shownLast = null;
 
 const fieldsOf = (draft) => ({ ...place(), photo: draft?.entry?.key, draft: draft && !draft.entry && draft.id });
@@ -29,7 +30,11 @@ function show() {
   byId("to-library").hidden = !library || (view === "library" && !location.hash);
   byId("skip").hidden = view !== "editor";
   document.title = current ? `${current.name} · scenecaps` : "scenecaps";
-  if (view === "waiting") byId("waiting").lastChild.textContent = `Looking at ${current.name}…`;
+  if (view === "waiting") {
+    const delay = current.delay || drafts.find((draft) => !draft.record && draft.delay)?.delay;
+    byId("awaited").textContent = delay ? `${current.name} is waiting, and is tried again by itself while this tab is open.` : `Looking at ${current.name}…`;
+    byId("delay").textContent = delay ?? "";
+  }
   if (view === "editor") {
     rename(fieldsOf(current));
     showEditor(current);
@@ -54,9 +59,9 @@ function showStrip() {
 }
 
 function store(draft) {
-  if (!draft.record || !drafts.includes(draft)) return;
-  if (draft.entry && !draft.unsaved) forget(draft.id);
-  else keep(draft.id, draft);
+  if (!(draft.record || draft.awaited) || !drafts.includes(draft)) return;
+  if (draft.entry && !(draft.unsaved || draft.past.length || draft.future.length)) forget(draft.id);
+  else keep(draft);
 }
 
 function changed(draft, options) {
@@ -82,29 +87,45 @@ function close(draft) {
 /** Show what the address names. The library's photos stay open only while they have unsaved edits. */
 function arrive() {
   const { q, photo, draft: id } = place();
+  current = null; // or the edit below would write its address over the new one
+  commitTyping();
   const wanted = drafts.find((one) => (photo ? one.entry?.key === photo : one.id === id));
   clearProblem("edit");
   for (const draft of drafts.filter((one) => one !== wanted && one.entry && !(one.unsaved || one.saving))) drop(draft);
-  current = wanted ?? (photo && library ? open("the photo", (draft) => openEntry(draft, photo, library), { atOnce: true }) : null);
+  current = wanted ?? (photo && library ? openKey(photo) : null);
   byId("query").value = q ?? "";
   show();
   if (current) scrollTo(0, 0);
   else if (library) showLibrary(library, { isArrival: true });
 }
 
-function open(name, load, { atOnce = false } = {}) {
-  const draft = new Draft(name, changed);
+/** `load` gives it a record. Of two drafts of one library record, one without edits goes. */
+async function fill(draft, load) {
+  const isWanted = () => drafts.includes(draft);
+  if (!isWanted()) return;
+  if (!(await attempt(`file ${draft.name}`, () => patiently(draft, load, isWanted)))) return close(draft);
+  const twin = isWanted() && draft.entry && drafts.find((one) => one !== draft && one.entry?.key === draft.entry.key);
+  const spare = twin && [draft, twin].find((one) => !one.unsaved);
+  if (spare) drop(spare);
+  if (spare && current === spare) current = spare === twin ? draft : twin;
+  changed(draft);
+}
+
+const enqueue = (draft) => inTurn(() => fill(draft, () => openAwaited(draft, library)));
+
+function openKey(key) {
+  const draft = new Draft("the photo", changed);
   drafts.push(draft);
-  const loading = (atOnce ? Promise.resolve() : queue).then(async () => {
-    if (!drafts.includes(draft)) return;
-    if (!(await attempt(`file ${name}`, () => load(draft)))) return close(draft);
-    const twin = draft.entry && drafts.find((one) => one !== draft && one.entry?.key === draft.entry.key);
-    const spare = twin && [draft, twin].find((one) => !one.unsaved);
-    if (spare) drop(spare);
-    if (spare && current === spare) current = spare === twin ? draft : twin;
-    changed(draft);
-  });
-  if (!atOnce) queue = loading;
+  fill(draft, () => openEntry(draft, key, library));
+  return draft;
+}
+
+function openItem(item) {
+  const draft = new Draft(item.name, changed);
+  drafts.push(draft);
+  setAwaited(draft, item, library);
+  store(draft);
+  enqueue(draft);
   return draft;
 }
 
@@ -116,10 +137,8 @@ async function openFiles(list) {
   const files = [...list].filter(isSmall);
   const [photos, items] = [files.filter((file) => !holdsRecords(file)), []];
   for (const file of files.filter(holdsRecords)) await attempt(`file ${file.name}`, async () => items.push(...await recordsIn(file, photos)));
-  const [first] = [
-    ...items.map((item) => open(item.name, (draft) => openRecord(draft, item, library))),
-    ...photos.filter((file) => !items.some((item) => item.photo === file)).map((file) => open(file.name, (draft) => openPhoto(draft, file, library))),
-  ];
+  const bare = photos.filter((photo) => !items.some((item) => item.photo === photo)).map((photo) => ({ name: photo.name, photo }));
+  const [first] = [...items, ...bare].map(openItem);
   if (first) go(fieldsOf(first));
 }
 
@@ -156,16 +175,18 @@ async function lookAtLibrary() {
 }
 
 async function followLibrary() {
-  await attempt("library", async () => {
-    if (document.hidden || !(await lookAtLibrary())) return;
-    if (!current) await showLibrary(library);
-    for (const draft of drafts.filter((one) => one.entry && one.record)) {
-      const [record, preview, theirs] = [draft.record, draft.preview, draft.theirs];
+  const succeeded = await attempt("library", async () => {
+    if (document.hidden) return;
+    const isChanged = await lookAtLibrary();
+    if (isChanged && !current) await showLibrary(library);
+    for (const draft of drafts.filter((one) => one.entry && one.record && (isChanged || one.theirs))) {
+      const [record, preview, theirs] = [draft.record, draft.preview, draft.theirs?.version];
       await attempt(`${draft.id} refresh`, () => refresh(draft));
-      if (record !== draft.record || preview !== draft.preview || theirs !== draft.theirs) changed(draft);
+      if (record !== draft.record || preview !== draft.preview || theirs !== draft.theirs?.version) changed(draft);
     }
-    if (current?.record) await showQueue(current);
+    if (isChanged && current?.record) await showQueue(current);
   });
+  if (!succeeded) library.stamp = null; // so that all is loaded again when the server is back
   setTimeout(followLibrary, POLL);
 }
 
@@ -184,8 +205,30 @@ function setUpLibrary() {
 
 function beforeLeaving(event) {
   if (!current) remember({ scroll: scrollY });
-  if (document.activeElement.matches("input")) document.activeElement.blur(); // which commits half a word
-  if (drafts.some((draft) => draft.unsaved)) event.preventDefault();
+  commitTyping();
+  if (drafts.some((draft) => draft.unsaved || draft.awaited)) event.preventDefault();
+}
+
+async function downloadAll() {
+  Object.assign(byId("get-all"), { disabled: true, textContent: drafts.every((draft) => draft.record) ? "Packing…" : "Waiting for photos…" });
+  await whenOpened(drafts);
+  await attempt("download", () => downloadRecords(drafts, start.maxUpload));
+  Object.assign(byId("get-all"), { disabled: false, textContent: "Download all" });
+  drafts.forEach(store);
+  show();
+}
+
+/** What this tab held before a reload. Another library's drafts stay stored until that one is served again. */
+async function reopen() {
+  for (const content of kept().filter(({ entry, awaited }) => [undefined, library?.id].includes((entry ?? awaited)?.library))) {
+    const draft = Object.assign(new Draft("", () => {}), structuredClone(content));
+    drafts.push(draft);
+    if (draft.record) await attempt(`${draft.id} refresh`, () => restore(draft));
+    draft.onChange = changed;
+    store(draft);
+    if (place().photo && place().photo === content.entry?.key) rename(fieldsOf(draft));
+  }
+  drafts.filter((draft) => !draft.record).forEach(enqueue);
 }
 
 async function main() {
@@ -199,18 +242,12 @@ async function main() {
   setUpEditor(() => current, start.maxUpload);
   takeFiles();
   guardClicks();
-  byId("get-all").onclick = () => attempt("download", () => downloadRecords(drafts.filter((one) => one.record), start.maxUpload))
-    .then(() => drafts.forEach((draft) => changed(draft)));
-  for (const content of kept().filter(({ entry }) => !entry || entry.library === library?.id)) {
-    const draft = Object.assign(new Draft("", () => {}), structuredClone(content));
-    drafts.push(draft);
-    await attempt(`${draft.id} refresh`, () => restore(draft));
-    draft.onChange = changed;
-    if (place().photo && place().photo === content.entry?.key) rename(fieldsOf(draft));
-  }
+  byId("get-all").onclick = downloadAll;
+  await reopen();
   dropOldPhotos();
   if (library) setUpLibrary();
   addEventListener("beforeunload", beforeLeaving);
+  addEventListener("pagehide", commitTyping); // phones send no beforeunload
   addEventListener("popstate", arrive);
   arrive();
 }

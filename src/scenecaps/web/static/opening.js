@@ -2,7 +2,7 @@
 
 import { adopt, refresh } from "./entries.js";
 import { call, form, json, nullIfAbsent } from "./server.js";
-import { keepPhoto, keptPhoto } from "./storage.js";
+import { keptPhoto } from "./storage.js";
 
 export const holdsRecords = (file) => /\.(zip|jsonl?)$/i.test(file.name);
 
@@ -12,13 +12,12 @@ async function attach(draft, photo) {
 }
 
 function asEntry(draft, library, answer) {
-  draft.entry = { library: library.id };
+  Object.assign(draft, { entry: { library: library.id }, photo: null });
   adopt(draft, answer);
 }
 
 async function asLoose(draft, record, photo) {
   await attach(draft, photo);
-  if (photo) await keepPhoto(draft.id, photo);
   draft.take(record);
   draft.saved = draft.state;
 }
@@ -45,7 +44,10 @@ export async function openRecord(draft, { record, photo }, library) {
   if (library && photo && (!answer || answer.gone)) answer = await json("page/library", form(["photo", photo]));
   if (!answer) return asLoose(draft, record, photo);
   asEntry(draft, library, answer);
-  draft.edit(() => draft.take({ ...record, image: answer.record.image }));
+  // What the library gained since the download stays, where the download has no say: other fields, and a person's caption.
+  const { kind, review, writing, ...own } = answer.record;
+  const isKept = own.caption?.source === "person" && record.caption?.source !== "person";
+  draft.edit(() => draft.take({ ...own, ...record, image: own.image, ...(isKept && { caption: own.caption, references: own.references }) }));
 }
 
 export async function openEntry(draft, key, library) {

@@ -32,6 +32,8 @@ export function showPhoto(draft) {
     box.classList.toggle("chosen", item.id === draft.chosen);
     return box;
   }));
+  const written = draft.listedWriting.filter((one) => one.box);
+  byId("boxes").prepend(...written.map((one) => make("div", { class: "box written", css: placed(one.box, size) })));
 }
 
 /** A drag draws a box, and a click chooses one. A finger scrolls instead, until "Draw a box" is pressed. */

@@ -4,43 +4,75 @@ export const scoreOf = (part) => part.score ?? 1;
 export const touches = (edge, id) => edge.subject === id || edge.object === id;
 export const areaOf = ({ box }) => (box ? (box[2] - box[0]) * (box[3] - box[1]) : 0);
 
+/** A record as a draft holds it: a person's caption apart, since the graph's own is shown too. The server says whose it is. */
+export function contentOf(stored) {
+  const record = structuredClone(stored);
+  const { text, mentions, told, check, ...fields } = record.caption ?? {};
+  const isOwn = fields.source === "person";
+  if (isOwn && record.references?.[0] === text) record.references.shift();
+  if (!record.references?.length) delete record.references;
+  return { record, ownCaption: isOwn ? text : null, ownFields: isOwn ? fields : {}, detail: fields.detail ?? "brief" };
+}
+
+/** It differs between two contents if a person would want the difference saved. */
+export function stateOf({ record, ownCaption, detail }) {
+  const graph = { ...record, image: null, caption: null, model: null, as_described: null, image_vector: null };
+  return JSON.stringify([graph, ownCaption, detail]);
+}
+
+/** The record with these texts as its writing. A record that has none lacks the field. */
+export const withWriting = (record, texts) => ({ ...record, writing: texts.length ? texts : undefined });
+export const writingOf = (record) => record.writing ?? [];
+
+/** Some of the objects, with their relations and the writing on them. */
 export function withObjects(record, keep) {
   const objects = record.objects.filter(keep);
   const ids = new Set(objects.map((item) => item.id));
-  return { ...record, objects, relations: record.relations.filter((edge) => ids.has(edge.subject) && ids.has(edge.object)) };
+  const relations = record.relations.filter((edge) => ids.has(edge.subject) && ids.has(edge.object));
+  return withWriting({ ...record, objects, relations }, writingOf(record).filter((one) => one.object == null || ids.has(one.object)));
+}
+
+/** The same writing, on nothing where its object is not among these. Deleting a sign does not take its words out of the picture. */
+export const loosened = (texts, objects) => texts.map((one) => (objects.some(({ id }) => id === one.object) ? one : { ...one, object: undefined }));
+
+export function withoutObject(record, id) {
+  const rest = withObjects(record, (item) => item.id !== id);
+  return withWriting(rest, loosened(writingOf(record), rest.objects));
 }
 
 /** What a person put there has no score, and always stays, with the objects that it is about. */
 export function surerThan(record, threshold) {
   const sure = (part) => scoreOf(part) >= threshold;
   const isTyped = (part) => part.score == null;
-  const carriesTyped = (item) => item.attributes.some(isTyped) || record.relations.some((edge) => isTyped(edge) && touches(edge, item.id));
-  const { objects, relations } = withObjects(record, (item) => sure(item) || carriesTyped(item));
+  const carriesTyped = (item) => item.name != null || item.attributes.some(isTyped)
+    || [...record.relations, ...writingOf(record)].some((part) => isTyped(part) && touches(part, item.id));
+  const { objects, relations, writing = [] } = withObjects(record, (item) => sure(item) || carriesTyped(item));
   return {
-    ...record,
+    ...withWriting(record, writing.filter(sure)),
     objects: objects.map((item) => ({ ...item, attributes: item.attributes.filter(sure) })),
     relations: relations.filter(sure),
     setting: record.setting.filter(sure),
   };
 }
 
-export function countParts({ objects, relations, setting }) {
-  return objects.length + relations.length + setting.length + objects.flatMap((item) => item.attributes).length;
+export function countParts({ objects, relations, setting, writing = [] }) {
+  return objects.length + relations.length + setting.length + writing.length + objects.flatMap((item) => item.attributes).length;
 }
 
-/** Each id's label, numbered where several objects share it. */
+/** Each id's name or label, numbered where several objects share it, and with its count. The printed words have the same. */
 export function namesOf({ objects }) {
-  const labelOf = (item) => item.label ?? "object";
+  const labelOf = (item) => item.name ?? item.label ?? "object";
   return new Map(objects.map((item) => {
     const alike = objects.filter((other) => labelOf(other) === labelOf(item));
-    return [item.id, alike.length > 1 ? `${labelOf(item)} ${alike.indexOf(item) + 1}` : labelOf(item)];
+    const several = item.count === "many" ? "(many)" : item.count && `x${item.count}`;
+    return [item.id, [labelOf(item), alike.length > 1 && alike.indexOf(item) + 1, several].filter(Boolean).join(" ")];
   }));
 }
 
 /** The object, and the other end of its best relation. */
 export function around(record, id) {
   const [best] = record.relations.filter((edge) => touches(edge, id)).sort((a, b) => scoreOf(b) - scoreOf(a));
-  return withObjects({ ...record, caption: null }, (item) => item.id === id || (best && touches(best, item.id)));
+  return withObjects(withWriting({ ...record, caption: null }, writingOf(record).filter((one) => one.object != null)), (item) => item.id === id || (best && touches(best, item.id)));
 }
 
 export function nearest(record, box, count) {
@@ -49,17 +81,14 @@ export function nearest(record, box, count) {
   return record.objects.filter((item) => item.box).sort((a, b) => gap(a) - gap(b) || areaOf(b) - areaOf(a)).slice(0, count);
 }
 
-/** Change a part, and mark it as a person's. */
+/** Change a part, and mark it as a person's. A field that becomes null goes. */
 export function assert(part, changes) {
   Object.assign(part, changes);
-  for (const key of ["score", "source", "role"]) delete part[key];
+  for (const key of ["score", "seen_by", "source", "role", ...Object.keys(changes).filter((one) => changes[one] === null)]) delete part[key];
 }
 
-/** A reason for review that the models gave. */
-export const isDoubt = (reason) => reason === "nothing was found" || reason.startsWith("unsure of ");
-
-/** The duplicates and bad boxes, each with its message. */
-export function faultsOf({ image, objects, relations, setting }) {
+/** The duplicates, bad counts and bad boxes, each with its message. */
+export function faultsOf({ image, objects, relations, setting, writing = [] }) {
   const faults = new Map();
   const once = (parts, keyOf, wordsOf) => {
     const keys = parts.map((part) => JSON.stringify(keyOf(part)).toLowerCase().replace(/[\s_]+/g, " "));
@@ -71,7 +100,9 @@ export function faultsOf({ image, objects, relations, setting }) {
   once(setting, (tag) => ["setting", tag.label], (tag) => tag.label);
   once(relations, (edge) => [edge.subject, edge.predicate, edge.object], (edge) => `${labelOf(edge.subject)} ${edge.predicate} ${labelOf(edge.object)}`);
   once(objects.filter((item) => item.box), (item) => [item.label, item.box], (item) => item.label);
-  for (const { id, attributes, box } of objects) {
+  once(writing, (one) => ["writing", one.text, one.box, one.object], (one) => one.text);
+  for (const { id, attributes, box, count = "many" } of objects) {
+    if (count !== "many" && !(Number.isInteger(count) && count >= 2 && count <= 1e9)) faults.set(`count ${id}`, "A count is a whole number, or “many”.");
     once(attributes, (tag) => [id, tag.label], (tag) => tag.label);
     if (!box) continue;
     const [width, height] = [image?.width ?? 1e6, image?.height ?? 1e6];

@@ -1,6 +1,8 @@
 // What outlives a reload: this tab's drafts in its session storage, and their photos in IndexedDB.
 
 const PREFIX = "scenecaps-draft/1 ";
+const STEPS = "scenecaps-steps/1 ";
+const MAX_STEPS = 50; // of Undo, and as many of Redo
 const KEPT_FOR = 7 * 24 * 3600 * 1000; // a closed tab cannot take its photos along, so later ones do
 
 const settled = (request) => new Promise((resolve, reject) => {
@@ -30,27 +32,38 @@ export async function keptPhoto(id) {
   return photo;
 }
 
-export function keep(id, content) {
+const keysOf = (prefix) => Object.keys(sessionStorage).filter((key) => key.startsWith(prefix));
+
+/** Whether the browser did it. */
+function tried(work) {
   try {
-    sessionStorage.setItem(PREFIX + id, JSON.stringify(content));
-  } catch { /* as above */ }
+    work();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Where room is short, the histories give way to the edits themselves. */
+export function keep(draft) {
+  const keepEdits = () => sessionStorage.setItem(PREFIX + draft.id, JSON.stringify(draft));
+  const steps = { past: draft.past.slice(-MAX_STEPS), future: draft.future.slice(-MAX_STEPS) };
+  tried(() => sessionStorage.removeItem(STEPS + draft.id));
+  if (tried(keepEdits)) return tried(() => sessionStorage.setItem(STEPS + draft.id, JSON.stringify(steps)));
+  tried(() => keysOf(STEPS).forEach((key) => sessionStorage.removeItem(key)));
+  tried(keepEdits);
 }
 
 export function forget(id) {
-  try {
-    sessionStorage.removeItem(PREFIX + id);
-  } catch { /* as above */ }
+  tried(() => [PREFIX, STEPS].forEach((prefix) => sessionStorage.removeItem(prefix + id)));
   withPhotos((photos) => photos.delete(id));
 }
 
 /** In the order in which they were opened. */
 export function kept() {
-  try {
-    const keys = Object.keys(sessionStorage).filter((key) => key.startsWith(PREFIX)).sort();
-    return keys.map((key) => JSON.parse(sessionStorage.getItem(key)));
-  } catch {
-    return [];
-  }
+  const [drafts, read] = [[], (key) => JSON.parse(sessionStorage.getItem(key))];
+  tried(() => keysOf(PREFIX).sort().forEach((key) => drafts.push({ ...read(key), ...read(key.replace(PREFIX, STEPS)) })));
+  return drafts;
 }
 
 export async function dropOldPhotos() {

@@ -1,0 +1,1 @@
+"""The shipped parser: its lessons, which spaCy and FACTUAL give, and its training."""

@@ -1,0 +1,1 @@
+"""The shipped captioner's last stage, on the graphs that `describe` makes."""

@@ -1,0 +1,1 @@
+"""What a person made of a record, and the one merge that keeps it."""

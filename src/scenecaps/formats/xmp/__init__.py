@@ -1,0 +1,1 @@
+"""XMP sidecars as a format: the packet, what goes into it, and merging that with what is there."""

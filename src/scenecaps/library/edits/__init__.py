@@ -1,1 +1,0 @@
-"""What a person changed in a record, and keeping it when the photo is described again."""

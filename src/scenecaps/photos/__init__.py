@@ -1,0 +1,1 @@
+"""Photo files: their pixels, their metadata, and which picture they show."""

@@ -1,0 +1,1 @@
+"""The frozen models that are downloaded, and the runtimes that run them."""

@@ -1,1 +1,0 @@
-"""Training SG2Caps as its paper has it."""
