@@ -10,7 +10,7 @@ from scenecaps.pretrained.quality import QualityName
 if TYPE_CHECKING:
     from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag
     from scenecaps.formats.records import read_records
-    from scenecaps.library.api import describe_library, search
+    from scenecaps.library.api import correct, describe_library, search
     from scenecaps.library.checking import check_photos
     from scenecaps.pipeline import Describer
 else:
@@ -32,6 +32,7 @@ __all__ = [
     "ScenecapsError",
     "Tag",
     "check_photos",
+    "correct",
     "describe_library",
     "load",
     "read_records",
@@ -40,6 +41,7 @@ __all__ = [
 _MODULES = {
     "read_records": ".formats.records",
     "describe_library": ".library.api",
+    "correct": ".library.api",
     "search": ".library.api",
     "check_photos": ".library.checking",
 }

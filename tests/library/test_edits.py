@@ -8,7 +8,7 @@ from libraries import DESCRIBE, add_photos, edit_record, records_in
 from PIL import Image
 
 import scenecaps
-from scenecaps.core.graph import triplet_words
+from scenecaps.core.display import triplet_words
 
 
 def facts():

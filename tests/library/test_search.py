@@ -110,7 +110,8 @@ def test_bad_input(search, run):
         ("dog", "plain-dog poodle"),
         ("Dog photos", "plain-dog poodle"),
         ("show me pictures of my dogs", "plain-dog poodle"),
-        ("2 dogs", "plain-dog poodle"),
+        ("1 dog", "plain-dog poodle"),
+        ("2 dogs", ""),
         ("beach -people", "plain-dog"),
         ("hot dogs", "snack"),
         ("bear", "otter"),
@@ -173,7 +174,7 @@ def test_the_text_tower_is_the_publishers():
 def test_the_index_follows_the_file_and_reads_only_what_changed(run, monkeypatch):
     lines = [json.dumps({"image": f"{number}.jpg", "objects": ["dog"]}) for number in range(5000)]
     file, read, segment_of = Path("library.jsonl"), [], store.segment_of
-    monkeypatch.setattr(store, "segment_of", lambda lines: read.extend(lines) or segment_of(lines))
+    monkeypatch.setattr(store, "segment_of", lambda lines, at: read.extend(lines) or segment_of(lines, at))
 
     def found():
         read.clear()
@@ -183,7 +184,7 @@ def test_the_index_follows_the_file_and_reads_only_what_changed(run, monkeypatch
     assert (found(), len(read), found(), len(read)) == ([], 5000, [], 0)
     lines[4000] = lines[4000].replace("dog", "cat")
     file.write_text("\n".join(lines[3:]))
-    assert found() == ["4000.jpg"] and 0 < len(read) < 2000
+    assert found() == ["4000.jpg"] and len(read) == 1
     for damage in (Path.unlink, lambda index: index.write_bytes(b"damaged" * 999)):
         damage(Path(".library.jsonl.sqlite"))
         assert (found(), len(read), found(), len(read)) == (["4000.jpg"], 4997, ["4000.jpg"], 0)
@@ -255,11 +256,11 @@ def rich(run):
         ("Lily reading a book", "rex"),
         ("lily", "rex kitty"),
         ("flower", "kitty"),
-        ("wood", ""),
+        ("wood", "rex"),
         ("Kitty", "kitty"),
         ("cat", ""),
-        ("seven dogs", "pack rex pair"),
-        ("2 dogs", "pair rex pack"),
+        ("seven dogs", "pack"),
+        ("2 dogs", "pair"),
         ("dogs running through a hoop", "pack"),
         ("dog run through hoop", "pack"),
         ("man eating pizza", "pizza"),

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 import scenecaps
 from scenecaps.core.boxes import iou
+from scenecaps.core.display import triplet_words
 from scenecaps.core.errors import ModelError
-from scenecaps.core.graph import triplet_words
 from scenecaps.example import EXAMPLE
 from scenecaps.pretrained import hub
 from scenecaps.pretrained.narration import Sentence

@@ -1,7 +1,7 @@
 """The selection, on claims whose scores are given."""
 
 from scenecaps import SceneObject
-from scenecaps.core.graph import triplet_words
+from scenecaps.core.display import triplet_words
 from scenecaps.perception.assembly import graph_of
 from scenecaps.perception.claims import Claims, Thing
 from scenecaps.perception.selection import select

@@ -1,6 +1,6 @@
 import pytest
 
-from scenecaps.core.graph import triplet_words
+from scenecaps.core.display import triplet_words
 from scenecaps.perception.witnesses.sentences import what_can_be_seen
 
 

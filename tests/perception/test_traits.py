@@ -2,7 +2,7 @@ from matplotlib.cbook import get_sample_data
 from publishers import text_vectors
 
 from scenecaps.core.boxes import share_inside
-from scenecaps.core.graph import triplet_words
+from scenecaps.core.display import triplet_words
 from scenecaps.perception.witnesses import traits
 
 # Grace Hopper in uniform, with a cap and glasses. Matplotlib brings this public-domain portrait.

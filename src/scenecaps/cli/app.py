@@ -10,6 +10,7 @@ from typer.core import TyperCommand
 import scenecaps
 from scenecaps.cli import console, options
 from scenecaps.cli.check import check
+from scenecaps.cli.correct import correct
 from scenecaps.cli.describe import OptionalAddress, describe
 from scenecaps.cli.evaluate import evaluate
 from scenecaps.cli.graph_commands import caption, relate
@@ -49,7 +50,8 @@ app.command()(caption)
 app.command()(parse)
 app.command()(check)
 app.command()(serve)
-app.command()(search)
+app.command(context_settings={"ignore_unknown_options": True})(search)  # for "bus -purple"
+app.command()(correct)
 
 
 class _WithFormatList(TyperCommand):

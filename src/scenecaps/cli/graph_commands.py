@@ -55,8 +55,10 @@ def relate(
     """
     from scenecaps.formats.detections import DetectionFile
     from scenecaps.library.batch import transform_records
+    from scenecaps.library.correcting import Corrector
     from scenecaps.library.output import Output
     from scenecaps.library.places import start_folder
+    from scenecaps.library.rule_file import read_rules
 
     if top and all_interactions:
         raise typer.BadParameter("--top and --all-interactions do not go together")
@@ -64,6 +66,7 @@ def relate(
         raise typer.BadParameter(f"{'--task' if task else '--all-predicates'} needs --top")
     if (detections or detector) and task != "sgdet":
         raise typer.BadParameter(f"{'--detections' if detections else '--detector'} needs --task sgdet")
+    rules = read_rules(graphs) if graphs.is_file() else []
     is_benchmark = top is not None or all_interactions
     found = DetectionFile(detections) if detections else None
 
@@ -71,7 +74,8 @@ def relate(
         from scenecaps.evaluation.predictions import Switches, benchmark_record
 
         if not is_benchmark:
-            return describer.relate(graph, photos=photos or start_folder(graph, graphs), rewrite=rewrite)
+            new = describer.relate(graph, photos=photos or start_folder(graph, graphs), rewrite=rewrite)
+            return Corrector(rules, lambda: describer).corrected(new) if rules else new
         objects = found.objects_of(graph) if found else None
         switches = Switches(top, all_predicates, all_interactions, task, objects)
         return benchmark_record(describer, graph, switches, photos)

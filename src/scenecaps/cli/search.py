@@ -16,33 +16,42 @@ if TYPE_CHECKING:
 def search(
     records: Annotated[Path, typer.Argument(metavar="RECORDS", help="A file that describe --out wrote.")],
     query: Annotated[
-        list[str], typer.Argument(metavar="QUERY", help='Such as "man on a pony" or "beach without people".')
-    ],
+        list[str] | None,
+        typer.Argument(metavar="QUERY", help='Such as "man on a pony", "Emma in 2019" or "bus -purple".'),
+    ] = None,
+    like: Annotated[
+        Path | None, typer.Option(metavar="PHOTO", help="List the photos that look most like this one.")
+    ] = None,
     top: Annotated[int, typer.Option(metavar="N", min=1, help="The most photos to list.")] = 20,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the records, each with its score and match under `search`.")
     ] = False,
     photos: options.Photos = None,
 ) -> None:
-    """Rank photos by their graphs, their captions and their looks."""
+    """Rank photos by their graphs, their words, their dates and places, and their looks."""
+    from scenecaps.core.graph import without_place
+    from scenecaps.library.api import search_in
     from scenecaps.library.library import Library
 
+    if unknown := [word for word in query or () if word.startswith("--")]:
+        raise typer.BadParameter(f"there is no option {unknown[0]}")
+    if not (query or like):
+        raise typer.BadParameter("give a query, or --like PHOTO")
     library = Library(records, photos)
     for problem in library.problems:
         console.error(problem)
-    with library.reading() as snapshot:
-        hits = snapshot.search(" ".join(query), top)
-    wholes = sum(hit.whole for hit in hits)
-    if not wholes:
-        console.logger.info(
-            "None of %s photos matches%s.", f"{len(snapshot):,}", " the whole query" * bool(hits)
-        )
+    hits = search_in(library, " ".join(query or ()), like, top)
+    if not (wholes := sum(hit.whole for hit in hits)):
+        with library.reading() as snapshot:
+            total = f"{len(snapshot):,}"
+        console.logger.info("None of %s photos matches%s.", total, " the whole query" * bool(hits))
     for place, hit in enumerate(hits):
         if as_json:
             found = {name: getattr(hit, name) for name in ("score", "match", "whole", "by", "lacks")}
             print(
                 json.dumps(
-                    hit.graph.model_dump(exclude_none=True) | {"search": found | {"gone": hit.is_gone}}
+                    without_place(hit.graph).model_dump(exclude_none=True)
+                    | {"search": found | {"gone": hit.is_gone}}
                 )
             )
         else:

@@ -79,6 +79,27 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="allow")
 
 
+class Face(_Part):
+    """Someone whom the photo's owner has named in a photo manager."""
+
+    name: str
+    box: Box | None = None  # as fractions of the upright photo
+    is_pet: bool | None = None
+    object: int | None = None  # the id of the object that got the name
+
+
+class Tagged(_Part):
+    """What a photo and its sidecars said of it when they were last read."""
+
+    stamp: str | None = None  # a hash of those files' sizes and times
+    taken: str | None = None
+    place: dict[str, str] | None = None
+    title: str | None = None
+    description: str | None = None
+    keywords: list[str] | None = None
+    faces: list[Face] | None = None
+
+
 class ImageInfo(_Part):
     """Which photo a graph is of. The size is that of the upright photo."""
 
@@ -91,6 +112,10 @@ class ImageInfo(_Part):
     sketch: str | None = None  # the picture in a few greys, by which a retouched copy is known
     stamp: str | None = None  # the file's size and time, which spare a library's run the reading
     start: str | None = None  # in a library: the folder that a relative path was given in
+    # In a library. A person may type either in any form, and it then differs from `as_tagged`.
+    taken: Any = None  # such as "2019-07-14T15:02:11"
+    place: Any = None  # the names of its "town", "region" and "country"
+    as_tagged: Tagged | None = None
 
     @property
     def size(self) -> tuple[int, int] | None:
@@ -122,6 +147,7 @@ class SceneObject(_Part):
     seen_by: list[str] | None = None  # the witnesses that support it, as on the other parts
     attributes: Tags = Field(default_factory=list)
     unlabelled: list[Literal["interactions"]] | None = None  # the tasks for which nobody labelled it
+    is_not: list[str] | None = None  # the names and labels that were suggested for it, and refused
 
     @model_validator(mode="after")
     def _needs_label_or_box(self) -> Self:
@@ -239,7 +265,9 @@ class SceneGraph(_Part):
     references: list[str] | None = None
     error: str | None = None
     as_described: str | None = None
+    by_rules: str | None = None
     image_vector: str | None = None
+    box_vectors: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -349,6 +377,15 @@ class SceneGraph(_Part):
         return json_line(record)
 
 
+def without_place(graph: SceneGraph) -> SceneGraph:
+    """The record as it leaves its library."""
+    if not (graph.image and graph.image.as_tagged):
+        return graph
+    tagged = graph.image.as_tagged.model_copy(update={"place": None, "stamp": None})
+    image = {"place": None, "as_tagged": None if tagged == Tagged() else tagged}
+    return graph.model_copy(update={"image": graph.image.model_copy(update=image)})
+
+
 def json_line(record: dict[str, Any]) -> str:
     # A file name that is not UTF-8 holds lone surrogates; this turns them into JSON escapes.
     return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace").decode()
@@ -377,45 +414,3 @@ def drop_unsure(graph: SceneGraph, least: float) -> None:
 def plain_label(label: str) -> str:
     """The form in which models read a label: "Dining_Table" is "dining table"."""
     return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").lower().split())
-
-
-def shown_name(item: SceneObject, number: int | None = None) -> str:
-    """Such as "Rex", "dog 2", "dog x3" or "dog (many)"."""
-    several = "(many)" if item.count == "many" else item.count and f"x{item.count}"
-    return " ".join(str(word) for word in (item.name or item.label or "object", number, several) if word)
-
-
-def display_names(graph: SceneGraph) -> dict[int, str]:
-    """Each object id's name for a person, numbered where several objects share it."""
-    labels = {item.id: item.name or item.label or "object" for item in graph.objects}
-    totals = Counter(labels.values())
-    seen: Counter[str] = Counter()
-    names = {}
-    for item in graph.objects:
-        seen[label := labels[item.id]] += 1
-        names[item.id] = shown_name(item, seen[label] if totals[label] > 1 else None)
-    return names
-
-
-def details_of(item: SceneObject) -> list[str]:
-    """What stands beside an object's display name: its label if it has a name, and its attributes."""
-    return [*([item.label] if item.name and item.label else []), *(tag.label for tag in item.attributes)]
-
-
-def writing_words(graph: SceneGraph, room: int) -> list[str]:
-    """The writing for a person, as '"STOP" on sign', in about `room` characters. Theirs gets in first."""
-    names, writing, shown = display_names(graph), graph.writing or [], dict[int, str]()
-    for at, one in sorted(enumerate(writing), key=lambda pair: pair[1].score is not None):
-        text, place = " ".join(one.text.split()), "" if one.object is None else f" on {names[one.object]}"
-        if shown and len(text + place) > room:
-            break
-        shown[at] = f'"{text[:room]}{"…" * (len(text) > room)}"{place}'
-        room -= len(shown[at]) + len(", ")
-    left_out = len(writing) - len(shown)
-    return [shown[at] for at in sorted(shown)] + [f"and {left_out:,} more"] * bool(left_out)
-
-
-def triplet_words(graph: SceneGraph) -> list[tuple[str, str, str]]:
-    """The relations for a person, best first."""
-    names = display_names(graph)
-    return [(names[edge.subject], edge.predicate, names[edge.object]) for edge in graph.ranked_relations()]

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 _PLAIN_SENTENCE = re.compile(r"[A-Z][a-z' -]*\.")  # all that release c411caa's captioner could write
 WITNESSES = ("detector", "tagger", "narrator", "relations", "interactions", "attributes", "reader")
 # The fields of each kind of part that were once free, and its fields that hold further parts.
-_ONCE_FREE = {"record": ("writing",), "objects": ("name", "count", "seen_by")}
+_ONCE_FREE = {"record": ("writing",), "objects": ("name", "count", "seen_by", "is_not")}
 _PARTS = {"record": ("objects", "relations", "setting", "kind", "writing"), "objects": ("attributes",)}
 
 
@@ -29,6 +29,7 @@ def with_own_fields_renamed(record: dict[str, Any]) -> dict[str, Any]:
         "count": lambda value: value == "many" or (type(value) is int and 2 <= value <= 10**9),
         "writing": lambda value: isinstance(value, list) and all(map(is_writing, value)),
         "seen_by": _names_witnesses,
+        "is_not": lambda value: isinstance(value, list) and all(isinstance(one, str) for one in value),
     }
 
     def renamed(part: Any, kind: str) -> Any:

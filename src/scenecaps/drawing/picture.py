@@ -2,7 +2,8 @@
 
 from PIL import Image
 
-from scenecaps.core.graph import SceneGraph, writing_words
+from scenecaps.core.display import writing_words
+from scenecaps.core.graph import SceneGraph
 from scenecaps.drawing.canvas import INK, MUTED, WHITE, Canvas
 from scenecaps.drawing.graph_panel import graph_panel
 from scenecaps.drawing.photo_panel import photo_panel

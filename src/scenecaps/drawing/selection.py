@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from scenecaps.core.boxes import Corners
-from scenecaps.core.graph import Relation, SceneGraph, confidence, details_of, display_names
+from scenecaps.core.display import details_of, display_names
+from scenecaps.core.graph import Relation, SceneGraph, confidence
 from scenecaps.drawing.canvas import PALETTE
 
 MAX_OBJECTS = len(PALETTE)

@@ -7,17 +7,8 @@ from itertools import count
 from typing import Literal, NamedTuple, TypeVar
 
 from scenecaps.core import boxes
-from scenecaps.core.graph import (
-    Caption,
-    Relation,
-    SceneGraph,
-    SceneObject,
-    Tag,
-    Writing,
-    display_names,
-    plain_label,
-    shown_name,
-)
+from scenecaps.core.display import display_names, shown_name
+from scenecaps.core.graph import Caption, Relation, SceneGraph, SceneObject, Tag, Writing, plain_label
 from scenecaps.edits.matching import Matching, kind_of, size_of
 from scenecaps.edits.original import original_of
 from scenecaps.edits.reading import Lacking, Part, Reading, is_only_a_place, words_in

@@ -8,10 +8,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scenecaps.core.graph import Detail, SceneGraph, SceneObject
+from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, SceneObject
 from scenecaps.edits.original import Fact, Look, Original, Said, facts_of, is_doubt, original_of
 
 Claim = tuple[Fact, Said]
+FROM_TAGS = ("taken", "place")  # the fields of `image` that follow the photo's metadata
 _MODELS_FIELDS = {"protocol"}
 
 
@@ -144,6 +145,11 @@ def _was_cleared(graph: SceneGraph, original: Original) -> bool:
     return not (is_in_library or graph.relations) and any(fact[0] == "relation" for fact in original.facts)
 
 
+def _typed_over_tags(image: ImageInfo | None) -> list[str]:
+    tagged = image and image.as_tagged
+    return [name for name in FROM_TAGS if getattr(image, name, None) != getattr(tagged, name, None)]
+
+
 def _fields(graph: SceneGraph, original: Original) -> dict[int | str, dict[str, Any]]:
     def of(part: BaseModel | None, *names: str) -> dict[str, Any]:
         fields = {name: getattr(part, name) for name in names} | (part.model_extra or {}) if part else {}
@@ -151,10 +157,10 @@ def _fields(graph: SceneGraph, original: Original) -> dict[int | str, dict[str, 
 
     found: dict[int | str, dict[str, Any]] = {
         "record": of(graph, "references"),
-        "image": of(graph.image, "id"),
+        "image": of(graph.image, "id", *_typed_over_tags(graph.image)),
     }
     for item in graph.objects:
-        found[item.id] = of(item, "name", "unlabelled")
+        found[item.id] = of(item, "name", "unlabelled", "is_not")
         look, known = original.objects.get(item.id), original.categories
         if item.category if not look else known is not None and item.category != known.get(item.id, look[0]):
             found[item.id]["category"] = item.category

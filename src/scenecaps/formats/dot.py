@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from scenecaps.core.display import details_of, shown_name, writing_words
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import SceneGraph, details_of, shown_name, writing_words
+from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.export import exportable
 from scenecaps.formats.common.files import open_text
 from scenecaps.formats.common.tally import Tally

@@ -5,8 +5,9 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 
+from scenecaps.core.display import triplet_words, writing_words
 from scenecaps.core.errors import ScenecapsError, printable
-from scenecaps.core.graph import SceneGraph, triplet_words, writing_words
+from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.files import STANDARD_INPUT, open_text
 from scenecaps.formats.common.writing import writing_text
 from scenecaps.formats.keywords import keywords

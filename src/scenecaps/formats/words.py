@@ -1,14 +1,8 @@
 """A record in words."""
 
+from scenecaps.core.display import details_of, display_names, triplet_words, writing_words
 from scenecaps.core.errors import printable
-from scenecaps.core.graph import (
-    SceneGraph,
-    SceneObject,
-    details_of,
-    display_names,
-    triplet_words,
-    writing_words,
-)
+from scenecaps.core.graph import SceneGraph, SceneObject
 from scenecaps.language.relabelling import with_names_apart
 
 MAX_OBJECTS_SHOWN = 20

@@ -4,6 +4,8 @@ import hashlib
 import os
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from scenecaps.core.errors import ScenecapsError
@@ -11,34 +13,38 @@ from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.edits.original import describing_model, original_of
 from scenecaps.formats.common.writing import replacing
 from scenecaps.library import places
-from scenecaps.library.file import Entry
-from scenecaps.library.library import Absent, Hit, Library, Snapshot, key_of, version_of
+from scenecaps.library.file import Entry, LibraryFile
+from scenecaps.library.library import Absent, Hit, Library, key_of, version_of
 from scenecaps.library.sidecars.writer import Sidecars, following
 from scenecaps.photos.identity import Picture, photo_stamp
 from scenecaps.photos.suffixes import PHOTOS
 
 _ONE_CHANGE = threading.Lock()  # the file's lock would refuse this process's second one
-_NOT_AN_EDITORS = ("image", "model", "as_described", "image_vector")
+_NOT_AN_EDITORS = ("image", "model", "as_described", "by_rules", "image_vector", "box_vectors")
 
 
 class Conflict(ScenecapsError):
     """The record has changed since it was opened."""
 
 
+@contextmanager
+def changing(library: Library) -> Iterator[LibraryFile]:
+    library.check_editable()
+    with _ONE_CHANGE, library.writing() as file:
+        yield file
+
+
 def save(library: Library, key: str, graph: SceneGraph, version: str) -> SceneGraph:
     """Replace one line of the file, whole or not at all. `version` is that of the record that was edited."""
-    with _ONE_CHANGE, library.writing() as file:
+    with changing(library) as file:
         with library.reading() as snapshot:
-            old = _editable(snapshot).find(key)
+            old = snapshot.find(key)
             offset = snapshot.offset(old.number)
         edited, stored = Picture.of(graph), Picture.of(old.graph)
         if edited.digest and stored.digest and not edited.is_alike(stored):
             raise Absent(f"{library.path.name} has another picture under that name by now")
-        kept = {name: getattr(old.graph, name) for name in _NOT_AN_EDITORS}
-        if old.graph.model and not old.graph.as_described:  # from now on, deletions show
-            model = describing_model(old.graph.model_dump(exclude_none=True))
-            kept["as_described"] = original_of(old.graph).packed(model)
-        graph = graph.model_copy(update=kept)
+        before = showing_edits(old.graph)
+        graph = graph.model_copy(update={name: getattr(before, name) for name in _NOT_AN_EDITORS})
         if graph.to_json() == old.graph.to_json():  # the same request again
             return graph
         if version != version_of(old.graph):
@@ -46,6 +52,14 @@ def save(library: Library, key: str, graph: SceneGraph, version: str) -> SceneGr
         with file.changing():
             file.replace(Entry(offset), graph)
     return graph
+
+
+def showing_edits(graph: SceneGraph) -> SceneGraph:
+    """A copy with an `as_described` if a model wrote it, so that deletions show from now on."""
+    copy = graph.model_copy(deep=True)
+    if copy.model and not copy.as_described:
+        copy.as_described = original_of(copy).packed(describing_model(copy.model_dump(exclude_none=True)))
+    return copy
 
 
 def follow(graph: SceneGraph, photo: Path | None, sidecars: Sidecars | None = None) -> str | None:
@@ -71,9 +85,9 @@ def known(library: Library, photo: bytes, name: str) -> Hit | None:
 
 def add(library: Library, photo: bytes, name: str, graph: SceneGraph) -> SceneGraph:
     """Keep a copy of the photo in a folder beside the library, and give it this record if it has none."""
-    with _ONE_CHANGE, library.writing() as file:
+    with changing(library) as file:
         with library.reading() as snapshot:
-            old = known(_editable(snapshot).library, photo, name)
+            old = known(library, photo, name)
             offset = snapshot.offset(old.number) if old else None
         if old and old.photo:
             return old.graph
@@ -102,11 +116,3 @@ def file_name(upload: str, digest: str) -> str:
     )
     mark = f"-{digest[:8]}"
     return (stem.removesuffix(mark) or "photo") + mark + (suffix if suffix.lower() in PHOTOS else ".jpg")
-
-
-def _editable(snapshot: Snapshot) -> Snapshot:
-    if not snapshot.is_editable:
-        raise ScenecapsError(
-            f"{snapshot.library.path}: only one record a line can be changed; `convert` writes that"
-        )
-    return snapshot

@@ -5,9 +5,10 @@ import json
 import logging
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,8 @@ class Entry:
     stamp: str | None = None
     picture: Picture = field(default_factory=Picture)  # without its vector
     given: tuple[str, str | None] | None = None  # the record's `path` and `start`
+    tagged: str | None = None  # the stamp of its `as_tagged`
+    is_ruled: bool = False
 
 
 class LibraryFile:
@@ -105,6 +108,10 @@ class LibraryFile:
         """None drops the line."""
         self._change(entry, json.loads(graph.to_json()) if graph else None)
 
+    def replace_all(self, graphs: Mapping[Entry, SceneGraph]) -> None:
+        """In one rewrite."""
+        self._changes |= {entry: graph.to_json() for entry, graph in graphs.items()}
+
     def set_image(self, entry: Entry, **fields: object) -> None:
         """The rest of the record stays as a person may have typed it."""
         record = self._record(entry)
@@ -122,6 +129,16 @@ class LibraryFile:
         """A scratch file for all of its new lines."""
         with self._lines.replacing() as scratch:
             yield scratch
+
+    def rewrite(self, new_texts: Callable[[Iterator[bytes]], Iterator[str | None]]) -> None:
+        """Replace each line for which there is a new text. `entries` are of no use afterwards."""
+        self.flush()
+        old, again = tee(self._each_line())
+        texts = zip(old, new_texts(line for _, line in again), strict=True)
+        if changes := {Entry(offset): text for (offset, _), text in texts if text is not None}:
+            self._ending = end_last_line(self._lines, is_cut=False)
+            self.entries, self._changes = [], dict(changes)
+            self.flush()
 
     def keep_a_copy(self) -> None:
         if not (copy := self.beside(BEFORE_UPDATE)).exists():
@@ -190,7 +207,10 @@ class LibraryFile:
         size = (image["width"], image["height"]) if image.keys() >= {"width", "height"} else None
         path, picture = anchored(image["path"], start, self.path), Picture(digest, pixels, size)
         failed = bool(record.get("error"))
-        return Entry(offset, path, failed, describing_model(record), stamp, picture, (image["path"], start))
+        entry = Entry(offset, path, failed, describing_model(record), stamp, picture, (image["path"], start))
+        tagged, entry.is_ruled = image.get("as_tagged"), "by_rules" in record
+        entry.tagged = tagged.get("stamp") if isinstance(tagged, dict) else None
+        return entry
 
     def _add_to(self, ending: str, lines: list[bytes]) -> None:
         file = self.beside(ending)

@@ -5,7 +5,7 @@ import io
 import json
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +21,8 @@ from scenecaps.formats.records import scan_records
 from scenecaps.library.file import LibraryFile
 from scenecaps.library.places import photo_of
 from scenecaps.library.search.index import Index
-from scenecaps.library.search.ranking import rank
+from scenecaps.library.search.look_alikes import LookAlikes
+from scenecaps.library.search.results import Results
 from scenecaps.library.search.segments import graph_in, keys_of
 from scenecaps.library.search.store import Store
 from scenecaps.library.spreadsheet import SpreadsheetFile, records_beside
@@ -39,7 +40,7 @@ class Hit:
     score: float = 1.0
     whole: bool = True
     match: str = ""  # the part of the graph that matched
-    by: list[str] = field(default_factory=list)  # of "graph", "caption" and "image"
+    by: list[str] = field(default_factory=list)  # of graph, caption, image, date, place, tags and path
     lacks: list[str] = field(default_factory=list)  # the query's words that a partial match has no ground for
 
     @property
@@ -85,22 +86,38 @@ class Library:
         """The file as it is now."""
         with self._lock, self._opened() as file:
             stamp = (self.path.is_file() and file_stamp(file.fileno())) or "a stream"
-            if stamp != self.stamp:
+            if stamp != self.stamp or (not self._converted and self._store.is_lost):
                 self._converted = (
                     None if self.path.is_file() and _has_a_record_a_line(file) else self._as_lines()
                 )
                 store = Store(None) if self._converted else self._store
-                self._index = Index(store.segments(self._converted or file, stamp))
+                self._index = Index(store.contents(self._converted or file, stamp), store)
+                self._look_alikes: LookAlikes | None = None
                 if not self._converted:
                     self._problems = [
                         f"{self.path}, line {line}: {cause}" for line, cause in self._index.problems
                     ]
                 self.stamp = stamp
-            yield Snapshot(self, self._index, self._converted or file, is_editable=not self._converted)
+            yield Snapshot(self, self._index, self._converted or file)
 
     def update_index(self) -> None:
+        with self._lock, self._opened() as file:
+            self._store.contents(file, file_stamp(file.fileno()) or "")
+        self.stamp = ""
+
+    def check_editable(self) -> None:
+        if not self.path.is_file():
+            raise ScenecapsError(f"{self.path}: no such library")
         with self._opened() as file:
-            self._store.segments(file, file_stamp(file.fileno()) or "")
+            if not _has_a_record_a_line(file):
+                raise ScenecapsError(
+                    f"{self.path}: only one record a line can be changed; `convert` writes that"
+                )
+
+    def look_alikes(self) -> LookAlikes:
+        """For use while reading."""
+        self._look_alikes = self._look_alikes or LookAlikes(self._index)
+        return self._look_alikes
 
     @property
     def problems(self) -> list[str]:
@@ -142,7 +159,6 @@ class Snapshot:
     library: Library
     index: Index
     _lines: BinaryIO
-    is_editable: bool
 
     def __len__(self) -> int:
         return len(self.index)
@@ -153,16 +169,27 @@ class Snapshot:
         return Hit(graph, self.library.photo_of(graph), number)
 
     def offset(self, number: int) -> int:
-        return int(self.index.records["offset"][number])
+        return int(self.index.offsets[number])
 
     @property
     def flagged(self) -> list[int]:
         """The records that have a reason for review."""
         return np.flatnonzero(self.index.records["flagged"]).tolist()
 
-    def search(self, query: str, limit: int, start: int = 0) -> list[Hit]:
-        hits = [(self[found.record], found) for found in rank(self.index, query, start, limit)]
-        return [Hit(hit.graph, hit.photo, *found) for hit, found in hits]
+    def search(
+        self,
+        query: str = "",
+        like: np.ndarray | None = None,
+        facets: Sequence[str] = (),
+        *,
+        flagged: bool = False,
+    ) -> Results:
+        """`like` is an image vector. With nothing to go by, all photos are listed, the latest first."""
+        return Results(self.index, query, like, facets, flagged=flagged)
+
+    def hits(self, results: Results, limit: int, start: int = 0) -> list[Hit]:
+        found = [(self[number], results.ranked(number)) for number in results.best(start, limit)]
+        return [Hit(hit.graph, hit.photo, hit.number, *ranked) for hit, ranked in found]
 
     def without_digest(self, name: str) -> Iterator[Hit]:
         """Such records as mention this file's name."""

@@ -59,7 +59,7 @@ class Output:
                     self._guard = self._guard_of(path)
                     text = stack.enter_context(text_for(path, stack.enter_context(file.replacing())))
                     text.write(spreadsheet.BYTE_ORDER_MARK * (self._format == "csv"))
-                self._printers.append(Printer(self._format or "json", text))
+                self._printers.append(Printer(self._format or "json", text, is_stored=not is_stream(path)))
                 self._stack = stack.pop_all()
         return self
 

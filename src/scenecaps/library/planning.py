@@ -27,6 +27,7 @@ class Match:
     moved: bool = False
     twin: Entry | None = None  # the record of another file with the same bytes
     earlier: Sequence[Entry] = ()  # those of what the path held before; only the models can tell if they fit
+    partners: Sequence[str] = ()  # the raw files of the same shot
 
     def read(self) -> str | None:
         self.digest = self.digest or (self.stamp and file_digest(self.path))
@@ -88,6 +89,7 @@ class Plan:
         paths = (path for path in (found.path, *found.partners) if self._at.get(self._walk.real_path(path)))
         path = next(paths, found.path)
         match, there = Match(path, photo_stamp(path)), self._at.get(self._walk.real_path(path), [])
+        match.partners = [one for one in (found.path, *found.partners) if one != path]
         match.entry = next((one for one in there if one.stamp == match.stamp and one.picture.digest), None)
         if match.entry:
             match.digest = match.entry.picture.digest

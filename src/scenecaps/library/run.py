@@ -13,16 +13,20 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph
 from scenecaps.core.progress import metered
 from scenecaps.edits.merging import merged
-from scenecaps.edits.work import work_of
+from scenecaps.edits.rules import undone
+from scenecaps.edits.work import FROM_TAGS, work_of
 from scenecaps.formats.common.writing import writing_text
 from scenecaps.formats.printing import Format, Printer, is_stream
+from scenecaps.library.correcting import Corrector
 from scenecaps.library.file import PRUNED, BadRecord, Entry, LibraryFile
 from scenecaps.library.library import Library
 from scenecaps.library.places import REPLACED, is_replaced, start_of
 from scenecaps.library.planning import Match, Plan
 from scenecaps.library.recognition import Recognition
+from scenecaps.library.rule_file import read_rules
 from scenecaps.library.sidecars.writer import Sidecars
 from scenecaps.library.summary import Summary
+from scenecaps.library.tagging import TagReader, owned, stamp_of, stamped
 from scenecaps.perception.review import doubts
 from scenecaps.photos.identity import Picture, marks_of
 from scenecaps.photos.sketch import Framing
@@ -62,6 +66,8 @@ class PhotoRun:
         with ExitStack() as stack:
             as_csv = self.format == "csv"
             self._file = file = stack.enter_context(library.writing(as_csv=as_csv)) if library else None
+            self._rules = read_rules(file.path) if file else []
+            self._tags = TagReader(only_faces=not file)
             if file:
                 file.read()
             elif self.out:
@@ -78,6 +84,7 @@ class PhotoRun:
                 self._summary.log_passed_over()
                 return self._summary
             self._describer, self._plan = load(), Plan(walk, file)
+            self._corrector = Corrector(self._rules, lambda: self._describer)
             if self.out or [match.path for match in self._plan.matches] != self.names[:1]:
                 stack.callback(self._summary.log, len(self._plan.matches), self.sidecars.left_alone)
             if file:
@@ -86,6 +93,11 @@ class PhotoRun:
             self._describe()
             if file:
                 self._settle_the_rest(file)
+            if library and file and not as_csv and (self._rules or any(one.is_ruled for one in file.entries)):
+                done = self._corrector.apply(library, file)
+                self._summary.corrected = done.changed
+                for cause in done.errors:
+                    self._fault(cause)
         if library and self.format != "csv":
             library.update_index()
         return self._summary
@@ -117,14 +129,13 @@ class PhotoRun:
         file.flush()
 
     def _describe(self) -> None:
-        waiting = []
+        waiting, known = [], []
         for match in self._plan.matches:
             match.twin = match.twin if self._is_usable(match.twin) else None
-            if self._is_usable(match.entry):
-                self._summary.skipped += 1
-                self._catch_up(match)
-            else:
-                waiting.append(match)
+            known.append(match) if self._is_usable(match.entry) else waiting.append(match)
+        for match in metered(known, len(known), "photos checked"):
+            self._summary.skipped += 1
+            self._catch_up(match)
         # A picture under a new name claims its record before one that only looks like it can.
         waiting.sort(key=lambda match: bool(match.earlier))
         with closing(metered(self._records(waiting), len(waiting))) as records:
@@ -166,7 +177,8 @@ class PhotoRun:
         old = match.entry or match.twin
         if file and fresh and not old:
             old = self._recognition.record_of(match, fresh)
-        graph = self._around(file.graph(old), old, fresh) if file and old else fresh
+        before, is_told = undone(file.graph(old)) if file and old else (None, True)
+        graph = self._around(before, old, fresh) if before and old else fresh
         assert graph and graph.image
         if old in loose:
             match.entry, match.moved = old, old not in match.earlier or not self._plan.is_in_run(old)
@@ -174,8 +186,14 @@ class PhotoRun:
             del loose[old]
         image = self._whereabouts(match) | ({"stamp": match.stamp} if file else {})
         image["digest"] = graph.image.digest if fresh else match.digest
+        image |= {
+            name: getattr(before.image, name) for name in (*FROM_TAGS, "as_tagged") if before and before.image
+        }
         graph = graph.model_copy(update={"image": graph.image.model_copy(update=image)})
+        graph, is_read = owned(graph, Path(match.path), self._tags, self._corrector, is_told=is_told)
         self._write_sidecars(graph, match.path)  # first, since a photo with a record is not done again
+        if file and is_read:
+            graph = stamped(graph, stamp_of(match.path, match.partners))
         if file and (line := match.entry or self._superseded(file, match)):
             file.replace(line, graph)
         elif file:
@@ -250,15 +268,33 @@ class PhotoRun:
         return {"path": path, "start": start}
 
     def _catch_up(self, match: Match) -> None:
-        """The record may have been edited, and an earlier run may have had no --xmp, --txt or --draw."""
-        if self.sidecars and self._file and match.entry:
-            try:
-                if (
-                    graph := self._file.graph(match.entry)
-                ).as_described or self.format != "csv":  # or it is a bare row
-                    self._write_sidecars(graph, match.path, is_new=False)
-            except BadRecord as error:
-                self._fault(str(error))
+        """The record or the photo's tags may have been edited, and an earlier run may have had no --xmp."""
+        file, entry = self._file, match.entry
+        assert file and entry
+        is_due = entry.tagged != stamp_of(match.path, match.partners)
+        if not (is_due or self.sidecars):
+            return
+        try:
+            graph = old = file.graph(entry)
+        except BadRecord as error:
+            return self._fault(str(error))
+        if self.format == "csv" and not old.as_described:  # it is a bare row
+            return
+        is_read = not is_due
+        if is_due:
+            graph, is_read = owned(old, Path(match.path), self._tags, self._corrector)
+        is_changed = graph.model_dump(exclude={"image"}) != old.model_dump(exclude={"image"})
+        if self.sidecars:
+            self._write_sidecars(graph, match.path, is_new=False)
+        if is_read and (is_due or entry.tagged != stamp_of(match.path, match.partners)):
+            graph = stamped(graph, stamp_of(match.path, match.partners))
+            assert graph.image
+            self._summary.retagged += is_changed
+            fields = graph.image.model_dump(exclude_none=True)
+            if is_changed:
+                file.replace(entry, graph)
+            else:
+                file.set_image(entry, **{name: fields.get(name) for name in (*FROM_TAGS, "as_tagged")})
 
     def _write_sidecars(self, graph: SceneGraph, path: str, *, is_new: bool = True) -> None:
         try:

@@ -15,6 +15,8 @@ class Summary:
     skipped: int = 0  # those whose record was good as it was
     failed: int = 0
     moved: int = 0  # records that followed their photo to another path
+    retagged: int = 0  # skipped records that got other names from their photo's tags
+    corrected: int = 0  # those that a changed rule has changed
     outdated: int = 0  # skipped records of another model or other settings
     missing: list[str] = field(default_factory=list)  # the paths of kept records whose photo was not found
     pruned: list[str] = field(default_factory=list)
@@ -29,6 +31,12 @@ class Summary:
             )
         if self.pruned:
             logger.info("Dropped the records of photos that are gone: %s", _some(self.pruned))
+        for count, cause in (
+            (self.retagged, "the photos' named faces"),
+            (self.corrected, "the library's rules"),
+        ):
+            if count:
+                logger.info("Records that have followed %s: %s", cause, f"{count:,}")
         if self.outdated:
             logger.info(
                 "Records of another model or other settings: %s; --update renews them", f"{self.outdated:,}"

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, Writing, display_names
+from scenecaps.core.display import display_names
+from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, Writing
 from scenecaps.perception.claims import Claim, Claims
 from scenecaps.perception.witnesses.narrator import Reading
 from scenecaps.perception.witnesses.quotes import is_read

@@ -80,3 +80,10 @@ class Networks:
             return np.concatenate([features, colours.colour_grid(photos[place], *features.shape[:2])], axis=2)
 
         return [partial(grid, place) for place in range(len(photos))]
+
+
+def image_vector_of(photo: Image.Image) -> np.ndarray:
+    """SigLIP's, without loading any other model."""
+    (grid,) = VisualEncoder(hub.IMAGE_ENCODER, "cpu").encode_all([photo])
+    patches = grid.reshape(-1, grid.shape[2])
+    return pooler()(patches, np.ones((1, len(patches)), np.float32))[0]

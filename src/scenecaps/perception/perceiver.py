@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import compress
 from pathlib import Path
 
+from scenecaps.core import box_vectors
+from scenecaps.core.boxes import fractions
 from scenecaps.core.errors import ModelError, NarratorError, ScenecapsError
 from scenecaps.core.graph import SceneGraph, SceneObject, drop_unsure
 from scenecaps.core.threads import HeadCount
@@ -84,6 +86,8 @@ class Perceiver:
             )
             graph.image_vector = seen.sight.packed()
             drop_unsure(graph, choices.min_score)
+            if corners := [fractions(item.box, photo.size) for item in graph.objects if item.box]:
+                graph.box_vectors = box_vectors.packed(corners, seen.sight.vectors(corners))
         return graphs
 
     def graph(self, seen: Observation) -> SceneGraph:

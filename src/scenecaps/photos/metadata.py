@@ -16,7 +16,7 @@ import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from scenecaps.core.errors import ScenecapsError, explain
 
@@ -41,16 +41,27 @@ _ZONES = {
 }
 
 
-def read_metadata(photo: Path) -> list[bytes] | None:
-    """The packets, of which the first outranks the later. None if the metadata is damaged."""
+class Metadata(NamedTuple):
+    packets: list[bytes]  # of which the first outranks the later
+    orientation: int = 1  # EXIF's
+    damage: str | None = None
+
+
+def metadata_of(photo: Path) -> Metadata:
     with _ONE_AT_A_TIME:
         answer = _ask(os.fspath(photo.absolute()))  # Exiv2 would take some relative paths for URLs
     if "error" in answer:
         raise ScenecapsError(f"{photo}: {answer['error']}")
-    if "damage" in answer:
-        logger.warning("%s: its own metadata cannot be read: %s", photo, answer["damage"])
-        return None
-    return [packet.encode("latin-1") for packet in answer["packets"]]
+    packets = [one.encode("latin-1") for one in answer.get("packets", ())]
+    return Metadata(packets, answer.get("orientation", 1), answer.get("damage"))
+
+
+def read_metadata(photo: Path) -> list[bytes] | None:
+    """The packets. None, with a warning, if they are damaged."""
+    packets, _, damage = metadata_of(photo)
+    if damage is not None:
+        logger.warning("%s: its own metadata cannot be read: %s", photo, damage)
+    return packets if damage is None else None
 
 
 def _ask(path: str) -> dict[str, Any]:
@@ -108,9 +119,9 @@ def _answer(path: str) -> dict[str, Any]:
                 or image.read_raw_xmp("latin-1")
                 or image.read_exif("latin-1")
             ):
-                return {"packets": _packets(image)}
+                return _contents(image)
         with pyexiv2.ImageData(_repacked(path)) as image:
-            return {"packets": _packets(image)}
+            return _contents(image)
     except OSError as error:
         return {"error": explain(error)}
     except Exception as error:  # C++ may raise anything
@@ -127,7 +138,7 @@ def _repacked(heic: str) -> bytes:
     return file.getvalue()
 
 
-def _packets(image: Any) -> list[str]:
+def _contents(image: Any) -> dict[str, Any]:
     """Latin-1 carries any bytes."""
     own, exif, others = image.read_raw_xmp("latin-1"), {}, []
     with suppress(ValueError):  # a broken text of Windows's
@@ -138,7 +149,8 @@ def _packets(image: Any) -> list[str]:
     for convert, tags in ((_of_iptc, image.read_iptc("latin-1")), (_of_exif, exif), (_of_windows, exif)):
         with suppress(RuntimeError, ValueError):  # an odd tag of one kind must not hide the other kinds
             others.append(convert(tags))
-    return [own, *others]
+    turn = str(exif.get("Exif.Image.Orientation"))
+    return {"packets": [own, *others], "orientation": int(turn) if re.fullmatch("[1-8]", turn) else 1}
 
 
 def _of_iptc(tags: dict[str, Any]) -> str:

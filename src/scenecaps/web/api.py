@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 import scenecaps
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import Detail, ImageInfo, SceneGraph
+from scenecaps.core.graph import Detail, ImageInfo, SceneGraph, without_place
 from scenecaps.core.threads import run_until
 from scenecaps.formats.common.json_stream import json_values
 from scenecaps.perception.batches import MAX_THREADS
@@ -191,7 +191,7 @@ def read_values(data: bytes) -> Iterator[Any]:
 
 
 def answer(graph: SceneGraph) -> Response:
-    return Response(graph.to_json(), media_type="application/json")
+    return Response(without_place(graph).to_json(), media_type="application/json")
 
 
 def _blind(work: Callable[[SceneGraph], SceneGraph], graph: SceneGraph) -> SceneGraph:

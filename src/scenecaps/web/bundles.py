@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
 from scenecaps.core.errors import ScenecapsError, explain
-from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.core.graph import ImageInfo, SceneGraph, without_place
 from scenecaps.library.changes import file_name
 from scenecaps.library.library import key_of
 from scenecaps.photos.suffixes import PHOTOS
@@ -30,7 +30,7 @@ def packed(items: Iterable[tuple[SceneGraph, Upload | None]]) -> bytes:
             # The key finds a library's record again, though the path is now the ZIP's.
             moved = {"path": name, "stamp": None, "start": None, "key": getattr(image, "key", key_of(graph))}
             graph.image, photos[name] = image.model_copy(update=moved), photo[1]
-        lines[name] = f"{lines.get(name, '')}{graph.to_json()}\n"
+        lines[name] = f"{lines.get(name, '')}{without_place(graph).to_json()}\n"
     with ZipFile(file, "w") as archive:
         for name, text in lines.items():
             archive.writestr(f"{name}.jsonl", text)

@@ -54,12 +54,9 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
         count: Annotated[int, Query(ge=1, le=MAX_HITS)] = PAGE,
     ) -> Response:
         with library.reading() as snapshot:
-            if q.strip():
-                hits = snapshot.search(q, count + 1, start)
-            else:
-                numbers = snapshot.flagged if review else range(len(snapshot))
-                hits = [snapshot[number] for number in numbers[start : start + count + 1]]
-        return _json({"hits": list(map(_card, hits[:count])), "more": len(hits) > count})
+            results = snapshot.search(q, flagged=review and not q.strip())
+            hits = snapshot.hits(results, count, start)
+        return _json({"hits": list(map(_card, hits)), "more": results.total > start + count})
 
     @router.get("/state")
     def state() -> Response:

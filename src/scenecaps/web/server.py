@@ -56,7 +56,7 @@ def run(
     describer.caption(scenecaps.SceneGraph.from_record({"objects": ["a first new word"]}))
     if library is not None:
         with library.reading() as snapshot:
-            snapshot.search("a first query", 1)
+            snapshot.search("a first query")
     app = create_app(describer, token=token, local=is_loopback(host), library=library)
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     if access := app.state.access:

@@ -47,6 +47,7 @@ class Part(NamedTuple):
 
 CAPTION = Field("dc", _DC, "description", "Alt")
 ALT_TEXT = Field("Iptc4xmpCore", "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/", "AltTextAccessibility", "Alt")
+TITLE = Field("dc", _DC, "title", "Alt")
 KEYWORDS = Field("dc", _DC, "subject", "Bag")
 DIGIKAM_TAGS = Field("digiKam", "http://www.digikam.org/ns/1.0/", "TagsList", "Seq")
 LIGHTROOM_TAGS = Field("lr", "http://ns.adobe.com/lightroom/1.0/", "hierarchicalSubject", "Bag")
@@ -113,6 +114,10 @@ class Packet:
 
     def has(self, tag: str, text: str) -> bool:
         return any(element.text == text for element in self._elements(tag))
+
+    def value(self, tag: str) -> Any:
+        """A property as a text, a list, or a structure's pairs of tag and value. It is "" if absent."""
+        return next(filter(None, map(_value, self._elements(tag))), "")
 
     def parts(self) -> dict[str, Part]:
         """Each property besides WORDS, and each translation."""

@@ -1,37 +1,42 @@
-"""What each photo's graph and caption hold of one scene of a query."""
+"""What each photo's graph and texts hold of one scene of a query."""
 
 from collections.abc import Iterator
-from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from scenecaps.language.actions import BOTH_WAYS
-from scenecaps.language.inflection import verb_of
+from scenecaps.language.inflection import parts_of_speech, verb_of
 from scenecaps.language.lexicon import lexicon
+from scenecaps.language.phrases import number_word
 from scenecaps.library.search import likeness
 from scenecaps.library.search.index import Index, Table
 from scenecaps.library.search.query import Link, Scene, Thing
-from scenecaps.library.search.rows import MANY, NO_OBJECT, TYPED
-from scenecaps.library.search.terms import PROPER, VERB, word_key
+from scenecaps.library.search.rows import MANY, NO_OBJECT
+from scenecaps.library.search.texts import OWNERS, PROPER
+from scenecaps.library.search.wording import GROUNDS, WORTH, Wording
 
 MISSING_ATTRIBUTE = 0.3  # the models miss many, so a bus without a colour may still be the red one
 LINK_WEIGHT = 3.0  # of a relation, beside 1 for an object
 GUESSED = 0.5  # for the same relation seen from its other end, which may say a little less
-MISCOUNTED = 0.7  # the detector misses some, so another number only ranks lower
-WRITTEN = 0.5  # the word "dog" on a sign is less than a dog
+MISCOUNTED = 0.7
+THERE = 0.7  # for being at a place without a relation to it
+# Being at a place is none of these. The second kind also speaks against being in or on it.
+_APART = ("under", "underneath", "below", "beneath", "behind", "above", "over", "front of", "off", "out of")
+_BESIDE = ("near", "next to", "beside", "by")
 
 
 class Part(NamedTuple):
-    """A thing with its looks, or a link. The arrays are [records]."""
+    """A thing with its looks, or a link. The arrays are [slots]."""
 
     words: str
     weight: float
     value: np.ndarray
-    in_graph: np.ndarray
-    in_caption: np.ndarray
-    is_named: np.ndarray  # by either, maybe without its looks
-    is_needed: bool = False  # a photo with nothing of it is no match at all
+    is_met: np.ndarray
+    is_named: np.ndarray  # maybe without its looks
+    shows: bool  # in the image vector, which misses who does what, and how many there are
+    is_needed: bool = False  # a photo with nothing of it is no match by words
+    is_proper: bool = False  # nor one by looks: it is a name of the library's
 
 
 class _Fit(NamedTuple):
@@ -43,24 +48,41 @@ class _Fit(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, index: Index, scene: Scene, *, reads: bool = True) -> None:
-        """`reads` says whether a word of the picture's writing counts."""
-        self._written = cache(lambda words: WRITTEN * reads * index.written(words.split()))
-        self._size, self._things = len(index), scene.things
-        self._nodes, self._attributes, self._edges, self._terms, self._names, _ = index.tables.values()
-        self._are_places = [likeness.is_place(thing.label) for thing in scene.things]
-        for link in scene.links:
-            if self._are_places[link.object] and not likeness.is_preposition(verb := verb_of(link.predicate)):
+    def __init__(self, index: Index, scene: Scene, *, is_unwanted: bool = False) -> None:
+        self._index, self._size, self._things = index, index.size, scene.things
+        self._wording = Wording(index, is_unwanted=is_unwanted)
+        self._nodes, self._attributes, self._edges, self._names = map(
+            index.table, ("nodes", "attributes", "edges", "names")
+        )
+        for link in filter(self._is_about_where, scene.links):
+            if not likeness.is_preposition(verb := verb_of(link.predicate)):
                 scene.things[link.subject].actions.append(verb)  # "surfing in the ocean"
         self._fits = list(map(self._fit, scene.things))
-        self._named = list(map(self._terms_naming, scene.things))
+        self._texts = [self._wording.by_column(_as_typed(thing)) for thing in scene.things]
+        self._said = list(map(self._wording.said, scene.things))
         self._best_edges: list[np.ndarray] = []
-        links = [
-            link
-            for link in scene.links
-            if not (self._are_places[link.subject] or self._are_places[link.object])
-        ]
-        self.parts = [*map(self._thing_part, range(len(scene.things))), *map(self._link_part, links)]
+        self.parts = [*map(self._thing_part, range(len(scene.things))), *map(self._link_part, scene.links)]
+
+    @property
+    def unknown(self) -> list[str]:
+        """The scene's words that no record has, and that are no ordinary ones."""
+        words = dict.fromkeys(word for thing in self._things for word in _as_typed(thing).split())
+        strange = (one for one in words if self._index.parser.is_unknown(one) and not parts_of_speech(one))
+        anywhere = Wording(self._index, is_unwanted=False).anywhere
+        return [one for one in strange if not anywhere(one).any()]
+
+    def _is_about_where(self, link: Link) -> bool:
+        """Such as "on the beach", "in Cornwall" and "at Christmas", which need no relation in the graph."""
+        thing, last = self._things[link.object], link.predicate.split()[-1]
+        if _ends_in(link.predicate, _APART) or not thing.label:
+            return False
+        is_owners = (
+            likeness.is_preposition(last)
+            and self._wording.anywhere(
+                _as_typed(thing), ["place"] if lexicon().noun(thing.label) else ["place", "own", "path"]
+            ).any()
+        )
+        return bool(likeness.is_place(thing.label) or (is_owners and thing.typed not in self._names.numbers))
 
     def _best(self, owners: np.ndarray, values: np.ndarray, size: int | None = None) -> np.ndarray:
         best = np.zeros(self._size if size is None else size, np.float32)
@@ -78,7 +100,7 @@ class Evidence:
             if thing.label
             else (nodes.target != NO_OBJECT).astype(np.float32)
         )
-        alike[self._names.owner[self._rows_with(self._names, thing.typed)]] = 1.0
+        alike[self._names.owners_of(thing.typed)] = 1.0
         value, is_named = alike * nodes.score, alike > likeness.BROADER
         is_whole = is_named
         for words in (*thing.attributes, *thing.actions):
@@ -86,65 +108,38 @@ class Evidence:
             has = np.maximum(
                 *(self._best(table.owner[rows], scores, len(nodes)) for table, rows, scores in found)
             )
-            if not (thing.label and lexicon().entry("look", words)) and self._written(words).any():
-                has = np.maximum(has, self._written(words)[nodes.owner])  # "Oxford bus"
+            if thing.label and not lexicon().entry("look", words):  # "Oxford bus"
+                written = self._wording.anywhere(words, ["writing", *OWNERS])
+                has = np.maximum(has, WORTH["writing"] * written[nodes.owner]) if written.any() else has
             floor = MISSING_ATTRIBUTE if thing.label else 0.0
             value, is_whole = value * (floor + (1 - floor) * has), is_whole & (has > 0)
         return _Fit(value, is_named, is_whole)
 
-    def _terms_naming(self, thing: Thing) -> np.ndarray:
-        """The rows of the captions' words that name it."""
-        terms = self._terms
-        if not thing.label:
-            return np.zeros(0, np.intp)
-        proper = self._rows_with(terms, PROPER + thing.typed)
-        if not lexicon().noun(thing.label):
-            return np.union1d(proper, self._terms_with(thing.label.split()[-1]))
-        names = [word for word in terms.words if not word.startswith((VERB, PROPER))]
-        alike = dict(zip(names, likeness.of_labels(thing.label, names), strict=True))
-        rows = terms.rows_of([alike.get(word, 0) > likeness.BROADER for word in terms.words])[0]
-        return np.union1d(proper, rows) if len(proper) else rows
-
-    def _rows_with(self, table: Table, word: str) -> np.ndarray:
-        return (
-            np.flatnonzero(table.word == table.numbers[word])
-            if word in table.numbers
-            else np.zeros(0, np.intp)
-        )
-
-    def _terms_with(self, word: str) -> np.ndarray:
-        return self._rows_with(self._terms, word_key(word))
-
-    def _said(self, rows: np.ndarray) -> np.ndarray:
-        return self._best(self._terms.owner[rows], self._terms.score[rows])
-
     def _thing_part(self, place: int) -> Part:
-        thing, fit, owners = self._things[place], self._fits[place], self._nodes.owner
+        thing, fit, owners, said = (
+            self._things[place],
+            self._fits[place],
+            self._nodes.owner,
+            self._said[place],
+        )
         rows = np.flatnonzero(fit.value > 0)
-        value, in_graph = self._best(owners[rows], fit.value[rows]), np.zeros(self._size, bool)
-        in_graph[owners[rows[fit.is_whole[rows]]]] = True
-        named = self._said(self._named[place]) if thing.label else np.ones(self._size, np.float32)
-        looks = [
-            self._said(self._terms_with(word))
-            for words in (*thing.attributes, *thing.actions)
-            for word in words.split()
-        ]
-        said = reduce(np.minimum, looks, named)
-        if looks and thing.label:  # a model's caption has its looks from the graph, maybe of another object
-            said = np.where(said == TYPED, said, 0)
-        value = np.maximum(value, np.maximum(said, MISSING_ATTRIBUTE * named * bool(thing.label)))
-        is_named = (named if thing.label else said) > 0
+        value, is_met = np.maximum(self._best(owners[rows], fit.value[rows]), said), said.copy()
+        is_met[owners[rows[fit.is_whole[rows]]]] = True
+        is_named = self._wording.anywhere(thing.typed or _as_typed(thing)) | said
         is_named[owners[rows[(fit.is_named if thing.label else fit.is_whole)[rows]]]] = True
+        for column, found in self._texts[place].items():
+            value, is_met = np.maximum(value, np.float32(WORTH[column]) * found), is_met | found
+        value = np.maximum(value, np.float32(0.05) * is_named)
         words = " ".join(filter(None, [*thing.attributes, thing.label, *thing.actions]))
         if thing.count:
-            value = value * np.where(self._totals(fit) == thing.count, 1.0, MISCOUNTED)
-        written = self._written(_as_typed(thing))
-        value, in_graph, is_named = (
-            np.maximum(value, written),
-            in_graph | (written > 0),
-            is_named | (written > 0),
+            is_counted = self._totals(fit) == thing.count
+            value, is_met = value * np.where(is_counted, 1.0, MISCOUNTED), is_met & is_counted
+            words = f"{number_word(thing.count)} {thing.typed}"
+        is_proper = (
+            self._index.parser.is_unknown(thing.typed) and self._wording.anywhere(thing.typed, PROPER).any()
         )
-        return Part(words, 1.0, value, in_graph, said > 0, is_named, not self._are_places[place])
+        is_needed = not likeness.is_place(thing.label)
+        return Part(words, 1.0, value, is_met, is_named | is_met, not thing.count, is_needed, bool(is_proper))
 
     def _totals(self, fit: _Fit) -> np.ndarray:
         """[records]: how many objects fit. It is infinite for "many"."""
@@ -155,14 +150,37 @@ class Evidence:
 
     def _link_part(self, link: Link) -> Part:
         scores, is_met = self._edge_scores(link)
-        if link.subject and not self._are_places[link.subject - 1]:  # "man on a horse next to a dog"
+        if link.subject and not likeness.is_place(self._things[link.subject - 1].label):
+            # "Man on a horse next to a dog"
             earlier, also_met = self._edge_scores(link._replace(subject=link.subject - 1))
             scores, is_met = np.maximum(scores, earlier), is_met | also_met
         self._best_edges.append(scores)
-        owners, said = self._nodes.owner[self._edges.owner], self._is_typed_in_order(link)
-        value = np.maximum(self._best(owners, scores), said)
-        in_graph = self._best(owners, is_met) > 0
-        return Part(link.predicate, LINK_WEIGHT, value, in_graph, said, in_graph | said)
+        subject, target = self._things[link.subject], self._things[link.object]
+        said = self._wording.said_in_order(subject, verb_of(link.predicate), target)
+        rows = np.flatnonzero(scores)
+        value = np.maximum(self._best(self._nodes.owner[self._edges.owner[rows]], scores[rows]), said)
+        met = said | self._records_of(is_met)
+        if not self._is_about_where(link):
+            return Part(link.predicate, LINK_WEIGHT, value, met, met, shows=False)
+        is_there = self._wording.anywhere(target.typed, OWNERS) | (
+            likeness.is_place(target.label) & ~self._records_of(self._speaks_against(link))
+        )
+        return Part(link.predicate, 0.1, np.maximum(value, THERE * is_there), met | is_there, met, shows=True)
+
+    def _records_of(self, are_edges: np.ndarray) -> np.ndarray:
+        found = np.zeros(self._size, bool)
+        found[self._nodes.owner[self._edges.owner[are_edges]]] = True
+        return found
+
+    def _speaks_against(self, link: Link) -> np.ndarray:
+        """[edges]: such as "man next to pool" for "man in a pool"."""
+        edges, others = self._edges, (*_APART, *_BESIDE) * _ends_in(link.predicate, ("in", "on", "inside"))
+        is_other = np.array([_ends_in(words, others) for words in edges.words], bool).take(edges.word)
+        return (
+            is_other
+            & self._fits[link.subject].is_named[edges.owner]
+            & self._fits[link.object].is_named[edges.target]
+        )
 
     def _edge_scores(self, link: Link) -> tuple[np.ndarray, np.ndarray]:
         """[edges]: how well each fits, and whether wholly."""
@@ -187,22 +205,8 @@ class Evidence:
             is_met[rows] |= subject.is_named[ends[0]] & object_.is_named[ends[1]]
         return scores, is_met
 
-    def _is_typed_in_order(self, link: Link) -> np.ndarray:
-        """Whether a person's caption has the subject, the predicate's first word and the object."""
-        terms, said = self._terms, np.zeros(self._size, bool)
-        verbs = self._terms_with(verb_of(link.predicate))
-        verbs = verbs[terms.score[verbs] == TYPED]
-        for end, side in ((link.subject, -1), (link.object, 0)):
-            if self._things[end].label:
-                rows = self._named[end]
-                nearest = rows.searchsorted(verbs) + side
-                verbs, nearest = (one[(nearest >= 0) & (nearest < len(rows))] for one in (verbs, nearest))
-                verbs = verbs[terms.owner[rows[nearest]] == terms.owner[verbs]]
-        said[terms.owner[verbs]] = True
-        return said
-
-    def in_words(self, record: int) -> str:
-        """The triplets that met the scene, and then its other things, in the graph's own words."""
+    def in_words(self, record: int) -> tuple[str, list[str]]:
+        """The triplets that met the scene and then its other things, in the record's words; and where."""
         first, last = self._nodes.owner.searchsorted([record, record + 1])
         start, end = self._edges.owner.searchsorted([first, last])
         parts, named = [], set[int]()
@@ -216,10 +220,18 @@ class Evidence:
             if self._nodes.word[node] not in named:
                 deeds = (f" {word} {self._label(end)}" for word, end in self._asked_of(self._edges, node))
                 parts.append(self._name(node) + next(deeds, ""))
-        for thing in self._things:
-            asked = [words for words in (_as_typed(thing), *thing.attributes, *thing.actions) if words]
-            parts += [f'"{words}"' for words in asked if self._written(words)[record]][:1]
-        return "; ".join(dict.fromkeys(parts))
+        grounds = ["graph"] * bool(parts)
+        for thing, fit, texts, said in zip(self._things, self._fits, self._texts, self._said, strict=True):
+            columns = [column for column, found in texts.items() if found[record]]
+            if fit.is_whole[first:last].any():
+                columns = [one for one in columns if one == "caption"]
+                parts += [
+                    f'"{one}"' for one in thing.attributes if self._wording.anywhere(one, ["writing"])[record]
+                ]
+            elif columns:
+                parts.append(f'"{_as_typed(thing)}"')
+            grounds += [GROUNDS[one] for one in columns] or ["caption"] * bool(said[record])
+        return "; ".join(dict.fromkeys(parts)), grounds
 
     def _label(self, node: int) -> str:
         label, names = self._nodes.words[self._nodes.word[node]], self._names.owned_by(node)
@@ -234,4 +246,11 @@ class Evidence:
 
 
 def _as_typed(thing: Thing) -> str:
-    return " ".join(filter(None, [*thing.attributes, thing.typed, *thing.actions]))
+    """A scene that is only "in Reading" has its preposition among the actions."""
+    words = " ".join(filter(None, [*thing.attributes, thing.typed, *thing.actions]))
+    first, _, rest = words.partition(" ")
+    return rest if rest and likeness.is_preposition(first) else words
+
+
+def _ends_in(predicate: str, endings: tuple[str, ...]) -> bool:
+    return f" {predicate}".endswith(tuple(f" {one}" for one in endings))

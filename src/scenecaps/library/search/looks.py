@@ -43,4 +43,4 @@ def products(segments: Sequence[tuple[Vectors, int]], vector: np.ndarray) -> np.
         np.einsum("rc,c->r", levels, vector) if len(levels) else np.zeros(count, np.float32)
         for levels, count in segments
     ]
-    return SHARPNESS * np.concatenate(parts)
+    return np.concatenate([np.zeros(0, np.float32), *parts])

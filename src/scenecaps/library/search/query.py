@@ -1,6 +1,7 @@
 """A query's words as small graphs: "red bus or truck next to a car at night, without people"."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -8,20 +9,25 @@ from typing import NamedTuple
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.language.actions import VCOCO
-from scenecaps.language.inflection import progressive_forms, verb_of
+from scenecaps.language.inflection import WORD, progressive_forms, verb_of
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.phrases import NUMBERS
+from scenecaps.library.search.dates import Span, without_dates
 from scenecaps.library.search.likeness import is_preposition
-from scenecaps.library.search.terms import all_names, pieces_of, plain
+from scenecaps.library.search.terms import all_names, is_empty_word, is_known, pieces_of, plain, plain_text
 
 MAX_WORDS, MAX_CHARACTERS = 30, 1000
 _PHOTO_WORDS = frozenset(
     f"{word}{s}" for word in ("photo", "picture", "image", "pic", "shot") for s in ("", "s")
 )
-_IDLE = frozenset({"my", "our", "me", "all", "any", "show", "find", "s", "saying", "says"})
-_LIST_COMMA = re.compile(r",(?=.*\bor\b)", re.IGNORECASE)
-_MINUS = re.compile(r"(?<!\S)-(?=\w)")
-_NEGATIONS = ("without", "no", "not", "except")
+_IDLE = frozenset({"my", "our", "me", "all", "any", "show", "find", "s", "saying", "says", "taken"})
+_IDLE |= {"is", "are", "was", "were", "do", "does", "that", "which", "who"}
+_LIST_COMMA = re.compile(r",(?=.*\bor\b)")
+_QUOTED = re.compile(r'(?P<minus>(?<!\S)(?:-|not |without ))?["“”„«]([^"“”„«»]*)(?:["“”»]|$)')
+_MINUS = re.compile(r"(?<!\S)[-\u2013\u2212](?=\w)")
+_CONTRACTED = re.compile(r"\b(is|are|was|were|do|does)n['\u2019]?t\b")
+_ONE_WORD = "minus0"  # stands for a minus sign, which leaves out one word or name
+_NEGATIONS = ("without", "no", "not", "except", "excluding", _ONE_WORD)
 _VERBS = frozenset({*map(verb_of, VCOCO.values()), "wearing", "having", "using", "flying", "watching"})
 
 
@@ -52,41 +58,79 @@ class Scene(NamedTuple):
     things: list[Thing]
     links: list[Link]
     text: str
+    without_look: str = ""  # "bus", where the scene is only "purple bus"
 
 
 class Query(NamedTuple):
-    wanted: list[Scene]  # any of them
+    wanted: list[Scene]  # any of them. There is none if the query has only such words as "picture" and "the"
     unwanted: list[Scene]
+    quoted: list[tuple[str, bool]]  # each phrase, and whether it is wanted
+    dates: list[Span]
+    words: str  # all of it as a plain text, unless it has quotation marks or a minus
+    typed: dict[str, str]  # each plain word with its accents
+    unused: list[str]  # why a part cannot be used
 
 
 class Parser:
-    def __init__(self, labels: Collection[str], attributes: Collection[str], verbs: Collection[str]) -> None:
+    def __init__(
+        self,
+        labels: Collection[str],
+        names: Collection[str],
+        attributes: Collection[str],
+        verbs: Collection[str],
+    ) -> None:
         """The arguments are the words of the library, which may be any."""
-        self._names = all_names(frozenset(label for label in labels if not lexicon().noun(label)))
-        self._attributes = attributes
+        self._names = all_names(frozenset(one for one in (*labels, *names) if not lexicon().noun(one)))
+        self._proper, self._attributes = names, attributes
         self._verbs = _VERBS | {form for words in verbs for form in progressive_forms(verb_of(words))}
 
     def parse(self, text: str) -> Query:
         if len(text) > MAX_CHARACTERS:
             raise ScenecapsError(f"a query has at most {MAX_CHARACTERS:,} characters")
-        words = plain.__wrapped__(_MINUS.sub("without ", _LIST_COMMA.sub(" or ", text))).split()
-        pieces = list(self._pieces(words)) if len(words) <= MAX_WORDS else []
+        text = " ".join(unicodedata.normalize("NFC", text).lower().split())
+        if not 0 < len(plain_text(text).split()) <= MAX_WORDS:
+            raise ScenecapsError(f'a query has 1 to {MAX_WORDS} words, such as "person riding horse"')
+        quoted = [
+            (words, not one["minus"]) for one in _QUOTED.finditer(text) if (words := plain_text(one[2]))
+        ]
+        rest, dates, unused = without_dates(_CONTRACTED.sub("not", _QUOTED.sub(" ", text)), self._proper)
+        rest = plain_text(_MINUS.sub(f"{_ONE_WORD} ", _LIST_COMMA.sub(" or ", rest)))
+        wanted, unwanted = self._sides(list(self._pieces(rest.split())))
+        scenes = [one for one in map(self._scene, self._alternatives(wanted)) if one.things]
+        if not scenes and (unwanted or quoted or dates):
+            scenes = [Scene([], [], "")]
+        whole = "" if quoted or _MINUS.search(text) else plain_text(text)
+        typed = {plain(word): word for word in WORD.findall(text)}
+        return Query(scenes, unwanted, quoted, dates, whole, typed, unused)
+
+    def is_unknown(self, word: str) -> bool:
+        """Whether it is no word of the lexicon, and no verb."""
+        return not (is_known(word) or self._is_look(word) or self._is_verb(word))
+
+    def is_idle(self, word: str) -> bool:
+        return is_empty_word(word) or word in ("with", "and")
+
+    def _sides(self, pieces: list[Piece]) -> tuple[list[Piece], list[Scene]]:
+        """What is wanted, and the scenes that are not."""
+        after_minus = {place + 1 for place, one in enumerate(pieces) if one.text == _ONE_WORD}
+        singles = [[one] for place, one in enumerate(pieces) if place in after_minus]
+        pieces = [one for place, one in enumerate(pieces) if not after_minus & {place, place + 1}]
         turn = next((place for place, one in enumerate(pieces) if one.text in _NEGATIONS), len(pieces))
         wanted, unwanted = _trimmed(pieces[:turn]), []
-        for clause in _split(pieces[turn:], ("and", "or", *_NEGATIONS)):
+        for clause in (*_split(pieces[turn:], ("and", "or", *_NEGATIONS)), *singles):
             end = next((place for place, one in enumerate(clause) if self._joins(one)), len(clause))
             if end == 0:  # "dog not on a couch"
-                unwanted.append([*wanted, *clause])
-            else:  # "beach without people at night"
-                unwanted.append(clause[:end])
-                wanted = [*wanted, *clause[end:]]
-        scenes = [self._scene(one) for one in self._alternatives(wanted)]
-        query = Query(
-            [one for one in scenes if one.things], [one for one in map(self._scene, unwanted) if one.things]
-        )
-        if not (query.wanted or query.unwanted):
-            raise ScenecapsError(f'a query has 1 to {MAX_WORDS} words, such as "person riding horse"')
-        return query if query.wanted else query._replace(wanted=[Scene([], [], "")])
+                unwanted.append(self._scene([*wanted, *clause]))
+                continue
+            own, wanted = clause[:end], [*wanted, *clause[end:]]  # "beach without people at night"
+            subject = next((one for one in wanted if one.noun), None)
+            is_look = subject and self._is_look(look := " ".join(one.text for one in own))
+            if subject and is_look:  # "bus not purple"
+                thing = Thing(plain(subject.noun or ""), [look], typed=subject.text)
+                unwanted.append(Scene([thing], [], f"{look} {subject.text}", subject.text))
+            if not is_look or own[-1].noun:
+                unwanted.append(self._scene(own))
+        return wanted, [one for one in unwanted if one.things]
 
     def _pieces(self, words: list[str]) -> Iterator[Piece]:
         found = [Piece(*one) for one in pieces_of(" ".join(words), self._names)]

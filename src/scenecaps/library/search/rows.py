@@ -2,25 +2,32 @@
 
 from itertools import product
 
-from scenecaps.core.graph import SceneGraph, SceneObject, confidence
-from scenecaps.edits.work import own_caption
+import numpy as np
+
+from scenecaps.core import box_vectors
+from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject, Tagged, confidence, plain_label
+from scenecaps.edits.original import facts_of, original_of
+from scenecaps.formats.xmp.tags import date_in
 from scenecaps.language.inflection import is_progressive
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.names import identities
 from scenecaps.language.word_classes import SOMEONE
-from scenecaps.library.search.terms import caption_keys, plain, proper_forms
+from scenecaps.library.search.terms import plain, proper_forms
+from scenecaps.library.search.texts import names_of, place_names
 
-# A row's `owner` is a row of the table named here. An edge's `target` is a node, and a node's is its count.
+# A row's `owner` is a row of the table named here. An edge's `target` is a node, a node's is its count, and a
+# thing's is its position among the record's objects.
 OWNERS = {
     "nodes": "records",
     "attributes": "nodes",
     "edges": "nodes",
-    "terms": "records",
     "names": "nodes",
-    "writing": "records",
+    "keys": "records",  # it has only words, those of the full-text index's column
+    "facets": "records",
+    "things": "records",
+    "lessons": "things",
 }
 NO_OBJECT, MANY = 0, -1  # in place of a count
-TYPED, TOLD = 1.0, 0.5  # the score of a caption's words: a person's, and a model's
 MAX_CONTENTS = 6  # nodes at one end of a relation, since each pair takes a row
 
 Edge = tuple[int, str, int, float]  # between two nodes, with its score
@@ -50,13 +57,57 @@ def add_record(tables: dict[str, Rows], graph: SceneGraph, record: int) -> None:
         tables["nodes"].add(plain(tag.label), confidence(tag), record, NO_OBJECT)
     for subject, predicate, object_, score in sorted([*edges, *_edges(graph, nodes)], key=lambda one: one[0]):
         tables["edges"].add(predicate, score, subject, object_)
-    for writing in graph.writing or ():
-        for word in plain.__wrapped__(writing.text).split():
-            tables["writing"].add(word, confidence(writing), record)
-    if graph.caption:
-        score = TOLD if own_caption(graph) is None else TYPED
-        for key in caption_keys(graph.caption.text, {name for _, name in known.values() if name}):
-            tables["terms"].add(key, score, record)
+
+
+def add_facets(facets: Rows, graph: SceneGraph, record: int) -> None:
+    """What the photo is filed under, as "kind:value". A "guess" is a word of the models'."""
+    image = graph.image or ImageInfo()
+    taken, tagged = date_in(image.taken) or "", image.as_tagged or Tagged()
+    labels = [label for label, _ in identities(graph).values() if label]
+    stated = ((fact, part) for fact, part in facts_of(graph) if part and fact[0] != "writing")
+    guesses = [fact[-2 if fact[0] == "relation" else -1] for fact, part in stated if part.score is not None]
+    guesses += [item.label for item in graph.objects if item.score is not None]
+    values = {
+        "year": [taken[:4]],
+        "month": [taken[:7] * (len(taken) > 4)],
+        "person": names_of(graph),
+        "keyword": tagged.keywords or [],
+        "thing": [plain_label(word) for word in (*labels, *(tag.label for tag in graph.setting))],
+        "guess": [plain_label(str(word or "")) for word in guesses],
+    } | {
+        level: [name]
+        for level, name in place_names(image.place).items()
+        if level in ("town", "region", "country")
+    }
+    for word in dict.fromkeys(f"{kind}:{one}" for kind, some in values.items() for one in some if one):
+        facets.add(word, 1.0, record)
+
+
+def add_things(tables: dict[str, Rows], graph: SceneGraph, record: int) -> list[np.ndarray]:
+    """The objects that may have look-alikes, and what the owner has said of them. Gives their vectors.
+
+    No person is among them, since we recognise nobody.
+    """
+    if not graph.image_vector:
+        return []
+    known, was, vectors = identities(graph), original_of(graph).objects, []
+    kinds = [lexicon().head(known[item.id].label or "") for item in graph.objects]
+    places = [at for at, kind in enumerate(kinds) if not (kind and kind.kind in ("person", "place"))]
+    for at, levels in zip(
+        places, box_vectors.levels_of(graph, [graph.objects[at] for at in places]), strict=True
+    ):
+        item = graph.objects[at]
+        label, name = known[item.id]
+        if levels is None or not label:
+            continue
+        vectors.append(levels)
+        thing, old = tables["things"].add(plain_label(label), 1.0, record, at), was.get(item.id, ("",))[0]
+        lessons = [f"name\t{name}\t{old}"] * bool(name) + [f"not\t{word}\t" for word in item.is_not or ()]
+        if plain_label(old) != plain_label(label):
+            lessons.append(f"{'label' if old else 'own'}\t{label}\t{old}")
+        for lesson in lessons:
+            tables["lessons"].add(lesson, 1.0, thing)
+    return vectors
 
 
 def _add_attributes(tables: dict[str, Rows], item: SceneObject, nodes: list[int], record: int) -> list[Edge]:

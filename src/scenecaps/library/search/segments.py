@@ -1,27 +1,31 @@
-"""A run of a library's lines as tables of numbers: what the index stores and renews."""
+"""Some of a library's lines as tables of numbers: what the index stores. Each line has a slot in them."""
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from scenecaps.core import image_vector
+from scenecaps.core import box_vectors, image_vector
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.json_stream import parse_line
+from scenecaps.library.search.dates import day_of
 from scenecaps.library.search.looks import Vectors, lengths, rivals
-from scenecaps.library.search.rows import OWNERS, Rows, add_record
+from scenecaps.library.search.rows import OWNERS, Rows, add_facets, add_record, add_things
+from scenecaps.library.search.texts import Texts, texts_of
 
-_ROW = [("word", "<i4"), ("score", "<f4"), ("owner", "<i4"), ("target", "<i4")]
-ROW = np.dtype(_ROW)
+ROW = np.dtype([("word", "<i4"), ("score", "<f4"), ("owner", "<i4"), ("target", "<i4")])
 RECORD = np.dtype(
     [
-        ("offset", "<i8"),
+        ("hash", "<u8"),
+        ("is_record", "?"),  # and no error or broken line
         ("path", "<u8"),
         ("digest", "<u8"),
         ("flagged", "?"),
+        ("taken", "<i8"),  # see `day_of`
         ("length", "<f4"),
         ("rivals", "<f4"),
     ]
@@ -29,12 +33,11 @@ RECORD = np.dtype(
 
 
 class Segment(NamedTuple):
-    lines: int
-    size: int  # in bytes
     words: dict[str, list[str]]  # by table
-    problems: list[tuple[int, str]]  # with the line's number, from 0
+    problems: list[tuple[int, str]]  # by slot
     tables: dict[str, np.ndarray]
-    vectors: np.ndarray  # [records, CHANNELS] of bytes, or [0, CHANNELS] if no record has one
+    vectors: np.ndarray  # [slots, channels] of bytes, with no rows if no record has one
+    boxes: np.ndarray  # the same for the rows of `things`
 
 
 def keys_of(graph: SceneGraph) -> tuple[int, int]:
@@ -58,25 +61,33 @@ def graph_in(line: bytes) -> SceneGraph:
     return SceneGraph.from_record(value)
 
 
-def segment_of(lines: list[bytes]) -> Segment:
-    tables, offset = {name: Rows() for name in OWNERS}, 0
-    records: list[tuple[int, int, int, bool, float, float]] = []
-    vectors, problems = [], []
-    for number, line in enumerate(lines):
+def segment_of(lines: Sequence[tuple[int, bytes]], folder: Path) -> tuple[Segment, dict[int, Texts]]:
+    """From lines with their hashes, in a library in that folder. Gives each slot's texts too."""
+    tables, records = {name: Rows() for name in OWNERS}, np.zeros(len(lines), RECORD)
+    vectors: list[np.ndarray | None] = [None] * len(lines)
+    boxes, problems, texts = [], [], {}
+    for slot, (check, line) in enumerate(lines):
+        records["hash"][slot] = check
         try:
-            if line.strip() and (graph := graph_in(line)).error is None:
-                add_record(tables, graph, len(records))
-                records.append((offset, *keys_of(graph), bool(graph.review), np.nan, np.nan))
-                vectors.append(image_vector.unpacked(graph.image_vector))
+            graph = graph_in(line)
         except ScenecapsError as error:
-            problems.append((number, str(error)))
-        offset += len(line)
-    arrays = {name: np.array(table.rows, ROW) for name, table in tables.items()}
-    arrays["records"], levels = np.array(records, RECORD), _stacked(vectors)
-    if len(levels):
-        arrays["records"]["length"], arrays["records"]["rivals"] = lengths(levels), rivals(levels)
+            problems.append((slot, str(error)))
+            continue
+        if graph.error is None:
+            add_record(tables, graph, slot)
+            add_facets(tables["facets"], graph, slot)
+            boxes += add_things(tables, graph, slot)
+            taken = day_of(graph.image and graph.image.taken)
+            records[slot] = check, True, *keys_of(graph), bool(graph.review), taken, 0, 0
+            vectors[slot], texts[slot] = image_vector.unpacked(graph.image_vector), texts_of(graph, folder)
+            tables["keys"].words |= dict.fromkeys(texts[slot].keys.split(), 0)
+    levels = _stacked(vectors)
+    records["length"], records["rivals"] = (lengths(levels), rivals(levels)) if len(levels) else (np.nan,) * 2
+    arrays = {name: np.array(table.rows, ROW) for name, table in tables.items()} | {"records": records}
     words = {name: list(table.words) for name, table in tables.items()}
-    return Segment(len(lines), offset, words, problems, arrays, levels)
+    return Segment(
+        words, problems, arrays, levels, np.array(boxes, np.int8).reshape(-1, box_vectors.CHANNELS)
+    ), texts
 
 
 def _stacked(vectors: Iterable[np.ndarray | None]) -> Vectors:
@@ -85,17 +96,21 @@ def _stacked(vectors: Iterable[np.ndarray | None]) -> Vectors:
     return np.array(rows, np.int8).reshape(-1, image_vector.CHANNELS)
 
 
-def to_row(segment: Segment) -> tuple[str, bytes, bytes]:
+def to_row(segment: Segment) -> tuple[str, bytes, bytes, bytes]:
     counts = {name: len(table) for name, table in segment.tables.items()}
-    head = json.dumps([segment.lines, segment.size, segment.words, segment.problems, counts])
-    return head, b"".join(table.tobytes() for table in segment.tables.values()), segment.vectors.tobytes()
+    tables = b"".join(table.tobytes() for table in segment.tables.values())
+    check = hashlib.sha256(segment.tables["records"].tobytes()).hexdigest()[:24]
+    head = json.dumps([check, segment.words, segment.problems, counts])
+    return head, tables, segment.vectors.tobytes(), segment.boxes.tobytes()
 
 
-def from_row(head: str, data: bytes, vectors: bytes) -> Segment:
-    lines, size, words, problems, counts = json.loads(head)
+def from_row(head: str, data: bytes, vectors: bytes, boxes: bytes) -> Segment:
+    _, words, problems, counts = json.loads(head)
     tables, start = {}, 0
     for name, count in counts.items():
         tables[name] = np.frombuffer(data, RECORD if name == "records" else ROW, count, start)
         start += tables[name].nbytes
     levels = np.frombuffer(vectors, np.int8).reshape(-1, image_vector.CHANNELS)
-    return Segment(lines, size, words, problems, tables, levels)
+    return Segment(
+        words, problems, tables, levels, np.frombuffer(boxes, np.int8).reshape(-1, box_vectors.CHANNELS)
+    )

@@ -10,15 +10,19 @@ from scenecaps.language.finder import Nouns
 from scenecaps.language.inflection import is_progressive, progressive, words_of
 from scenecaps.language.lexicon import NOUN_KINDS, lexicon
 
-VERB = "~"  # starts the key of a word that is no known name
-PROPER = "="  # starts the key of a proper name
+VERB = "¬"  # starts the key of a word that is no known name
+PROPER = "§"  # starts the key of a proper name
 
 
-@lru_cache(maxsize=1 << 16)
-def plain(text: str) -> str:
+def plain_text(text: str) -> str:
     """Without case, accents and punctuation: "Double-Decker" is "double decker"."""
-    letters = unicodedata.normalize("NFKD", plain_label(text))
-    return " ".join(words_of("".join(letter for letter in letters if not unicodedata.combining(letter))))
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", plain_label(text))
+        text = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return " ".join(words_of(text))
+
+
+plain = lru_cache(maxsize=1 << 16)(plain_text)  # for labels, which recur
 
 
 @lru_cache(maxsize=2)
@@ -74,7 +78,7 @@ def caption_keys(text: str, proper_names: Collection[str] = ()) -> Iterator[str]
 
 def _common_keys(text: str) -> Iterator[str]:
     """A name is one key, so that a "hot dog" is no dog."""
-    for words, name in pieces_of(plain.__wrapped__(text), all_names()):
+    for words, name in pieces_of(plain_text(text), all_names()):
         if name:
             yield plain(name)
             yield from _keys_within(words)

@@ -63,6 +63,14 @@ class XmpSidecars:
             elif create or MEMORY in packet or is_first_release(packet):
                 self._merge(file, only_to_mend=is_first_release(packet) and not renew)
 
+    def of_the_owner(self, own: Packet) -> list[Packet]:
+        """Its sidecars, the newest first, each with the photo's metadata of today and without our words."""
+        packets = self._read()
+        kept = sorted(packets.keys() - self._strangers(packets), key=lambda file: -file.stat().st_mtime_ns)
+        for packet in map(packets.__getitem__, kept):
+            Memory.of(packet, self._graph, own).merge(packet, {field: [] for field in self._words}, own)
+        return [packets[file] for file in kept]
+
     def _read(self) -> dict[Path, Packet]:
         names = ([self._photo.with_name(stem + one) for one in (".xmp", ".XMP")] for stem in self._stems)
         found = (next(filter(os.path.lexists, both), None) for both in names)  # on some disks they are one
@@ -75,16 +83,24 @@ class XmpSidecars:
         raws = (photo_stamp(file) for file in self._served_by(sidecar) if file.suffix.lower() in RAW)
         return Origin(Picture.of(self._graph), file_id(self._photo), next(raws, None))
 
-    def _drop_strangers(self, packets: dict[Path, Packet]) -> bool:
-        strangers, has_work = {}, False
+    def _strangers(self, packets: dict[Path, Packet]) -> dict[Path, Memory]:
+        strangers = {}
         for file, packet in packets.items():
             known = Memory.of(packet)
             tags = {*known.ours[DIGIKAM_TAGS.name]}
             is_other = len(tags.difference(self._words[DIGIKAM_TAGS])) > len(tags) / 2
             if self._folder.is_strangers(known.origin, self._origin(file), self._photo, is_other):
-                strangers[file], has_work = known.origin, has_work or known.shows_work(packet)
-        for file, origin in strangers.items():
-            self._folder.set_aside(file, origin, self._photo) if has_work else self._folder.move(file, None)
+                strangers[file] = known
+        return strangers
+
+    def _drop_strangers(self, packets: dict[Path, Packet]) -> bool:
+        strangers = self._strangers(packets)
+        has_work = any(known.shows_work(packets[file]) for file, known in strangers.items())
+        for file, known in strangers.items():
+            if has_work:
+                self._folder.set_aside(file, known.origin, self._photo)
+            else:
+                self._folder.move(file, None)
         return bool(strangers)
 
     def _fetch_strays(self) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +31,7 @@ def add_hico_det(plan: Plan, download: Path) -> None:
 
 def _read_mat(path: Path) -> dict[str, Any]:
     """A list of one item reads as that item, so every list goes through np.atleast_1d."""
-    if not find_spec("scipy"):
-        raise ScenecapsError(f"{path}: reading it needs SciPy: run pip install scipy")
-    from scipy.io import loadmat  # type: ignore[import-untyped]
+    from scipy.io import loadmat
 
     logger.info("Reading %s", path)
     names = ["bbox_train", "list_action"]
