@@ -13,6 +13,7 @@ from scenecaps.models.captions.copying import CopyingWriter
 from scenecaps.models.captions.edits import Edits
 from scenecaps.models.captions.parts import Facts
 from scenecaps.models.captions.settings import CaptionSettings
+from scenecaps.models.captions.suggestions import suggested
 from scenecaps.models.captions.telling import in_brief, in_full
 from scenecaps.models.captions.word_writer import WordWriter
 from scenecaps.models.runtimes import load_network
@@ -54,13 +55,13 @@ class Captioner:
     @property
     def vocabulary(self) -> dict[str, list[str]]:
         settings, known = self.settings, {entry.word for entry in lexicon().flagged("setting")}
-        lists = {
-            "objects": [label for label in settings.objects if label not in known],
-            "predicates": settings.predicates,
-            "attributes": settings.attributes,
-            "setting": [label for label in settings.objects if label in known],
+        objects = suggested("objects", settings.objects)
+        return {
+            "objects": [label for label in objects if label not in known],
+            "predicates": suggested("predicates", settings.predicates),
+            "attributes": suggested("attributes", settings.attributes),
+            "setting": [label for label in objects if label in known],
         }
-        return {role: sorted(label for label in labels if "<" not in label) for role, labels in lists.items()}
 
     def captions(
         self,
