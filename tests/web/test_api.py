@@ -73,6 +73,7 @@ def test_a_path_in_a_request_is_never_opened(serve):
     ("route", "request_", "cause"),
     [
         ("describe", {}, "photo: field required"),
+        ("describe", {"data": {"photo": "photo.jpg"}}, "photo: a file is needed"),
         ("describe", {"files": {"photo": ("notes.jpg", b"text")}}, "notes.jpg: "),
         ("describe", {"files": {"photo": ("half.jpg", PHOTO[1][:3000])}}, "half.jpg: "),
         ("caption", {"content": b""}, "one record, not 0"),
@@ -101,6 +102,20 @@ def test_a_large_body_is_refused_before_it_has_all_come(serve, rest):
     with socket.create_connection(("127.0.0.1", serve().base_url.port), timeout=30) as connection:
         connection.sendall(b"POST /api/caption HTTP/1.1\r\nHost: localhost\r\n" + rest)
         assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_a_client_that_leaves_in_the_middle_of_its_body_logs_no_error(serve, caplog):
+    client = serve()
+    for route in (b"caption", b"describe"):
+        with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as connection:
+            connection.sendall(
+                b"POST /api/%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\nExpect: 100-continue\r\n"
+                b"Content-Type: multipart/form-data; boundary=x\r\n\r\n" % route
+            )
+            assert b" 100 " in connection.recv(99)  # the route is reading
+            connection.sendall(b"--x")
+        assert client.post("/api/caption", json={"objects": ["dog"]}).status_code == 200
+    assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
 
 
 def test_other_sites_are_refused(serve):

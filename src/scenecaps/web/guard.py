@@ -6,7 +6,7 @@ from collections import Counter
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -63,6 +63,8 @@ class Guard:
         self._waiting[limit] += 1
         try:
             await self._app(scope, counted, marked)
+        except ClientDisconnect:
+            pass  # it left in the middle of its body, so nobody waits for an answer
         finally:
             self._waiting[limit] -= 1
 

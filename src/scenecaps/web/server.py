@@ -102,6 +102,9 @@ def create_app(
 async def _refusal(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        error = ScenecapsError(f"{first['loc'][-1]}: {first['msg'].removeprefix('Value error, ').lower()}")
+        field, cause = first["loc"][-1], first["msg"].removeprefix("Value error, ").lower()
+        if cause.startswith("expected uploadfile"):
+            cause = "a file is needed, and this is text; curl sends a file with @ before its name"
+        error = ScenecapsError(f"{field}: {cause}")
     detail = str(error).encode(errors="backslashreplace").decode()
     return JSONResponse({"detail": detail}, _STATUSES.get(type(error), 422))
