@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -16,6 +17,7 @@ import scenecaps
 from scenecaps import SceneGraph, read_records
 from scenecaps.evaluation.predictions import Switches, benchmark_record
 from scenecaps.example import EXAMPLE
+from scenecaps.pipeline import Describer
 
 ONLY_CHROMIUM = pytest.mark.skipif(
     bool(os.environ.get("SCENECAPS_TEST_BROWSER")),
@@ -156,10 +158,72 @@ def test_a_rotated_photo_lines_up_with_its_boxes_at_phone_width(visit, describer
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def test_the_api_docs_need_no_other_site(visit):
+def test_the_api_docs_list_the_options_and_their_commands_run_in_order(visit, monkeypatch, program, tmp_path):
+    for method in ("relate", "check"):
+        monkeypatch.setattr(Describer, method, lambda *_, **__: SceneGraph.from_record({"objects": ["cup"]}))
     page = visit()
     page.get_by_role("link", name="API").click()
-    expect(page.get_by_role("heading", name="POST /api/describe")).to_be_visible()
+    options = page.locator("section", has_text="POST /api/describe").locator("li")
+    expect(options).to_contain_text(["photo (file", "detail (brief or full", "words", "min_score"])
+    (tmp_path / "photo.jpg").write_bytes(EXAMPLE.read_bytes())
+    curl = f"{program('curl')} --fail --noproxy '*'"
+    for line in page.locator("pre").all_inner_texts():
+        subprocess.run(line.replace("curl", curl, 1), shell=True, check=True, cwd=tmp_path)
+
+
+def test_the_caption_covers_neither_the_chosen_box_nor_its_label(visit):
+    labels = ["dog", "cat", "horse", "sheep", "bench", "kite", "bicycle", "umbrella", "backpack", "bottle"]
+    objects = [
+        {"label": label, "box": [50 * at, 0, 50 * at + 50, 800], "attributes": ["small", "wet", "brown"]}
+        for at, label in enumerate(labels)
+    ]
+    page = visit()
+    drop(
+        page,
+        ("tall.jsonl", json.dumps({"image": {"width": 600, "height": 800}, "objects": objects}).encode()),
+    )
+    page.get_by_label("Full description").check()
+    expect(page.locator("#caption button")).to_have_count(len(labels))
+    ends_are_seen = """(element) => {
+        const { x, width, top, bottom } = element.getBoundingClientRect();
+        const at = (y) => document.elementFromPoint(x + width / 2, y);
+        return element.contains(at(top + 3)) && element.contains(at(bottom - 3));
+    }"""
+    for width, height in ((390, 844), (1000, 500), (1280, 800)):
+        page.set_viewport_size({"width": width, "height": height})
+        for chooser in (page.locator("#caption button", has_text="horse"), node(page, "bottle")):
+            chooser.click()
+            for part in (".box.chosen", "input.label"):
+                assert page.locator(part).evaluate(ends_are_seen), (width, part)
+
+
+def test_a_new_relation_is_added_on_leaving_and_a_hidden_one_can_be_typed(page):
+    node(page, "cup").click()
+    page.get_by_role("slider").fill("0.95")
+    words, edges = page.get_by_label("New predicate"), page.locator(".edge")
+    for word in ("Hot", "hot"):  # a duplicate that shows is still refused
+        type_into(page.get_by_label("Add attribute"), word)
+    expect(page.get_by_role("alert")).to_contain_text("there already")
+    page.get_by_role("slider").fill("0")
+    node(page, "dining table").click()
+    type_into(page.get_by_label("Label", exact=True), "desk")  # so that the slider hides only the relation
+    page.get_by_role("slider").fill("0.95")
+    node(page, "cup").click()
+    words.fill("under")
+    words.press("Escape")
+    page.locator("#name").click()
+    expect(edges).to_have_count(0)
+    words.fill("on")
+    words.press("Tab")
+    expect(edges).to_have_count(0)
+    page.locator("#name").click()
+    expect(edges).to_have_text(["on"])
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_role("slider").fill("0")
+    expect(edges).to_have_text(["on"])
+    expect(page.get_by_role("button", name="Delete", exact=True).locator("kbd")).to_be_visible()
+    page.locator("#name").press("Delete")
+    expect(node(page, "cup")).to_have_count(0)
 
 
 def test_the_full_description_is_a_click_away_and_each_caption_is_pythons(page, describer):
@@ -281,11 +345,13 @@ def test_the_slider_keeps_an_unsure_object_that_carries_an_edit(page):
 def test_what_is_being_typed_outlives_a_redraw_a_reload_and_the_api_link(page):
     page.on("dialog", lambda dialog: dialog.accept())
     node(page, "spoon").click()
-    page.get_by_label("New predicate").fill("stirr")
-    page.get_by_label("New relation's object").select_option(label="dining table")
     type_into(page.get_by_label("Add attribute"), "shiny")
     page.get_by_role("button", name="Edit caption").click()
     page.get_by_label("Your caption").fill("Half a sen")
+    page.get_by_label("New predicate").fill("stirr")
+    page.get_by_label("New relation's object").focus()
+    page.get_by_label("New relation's object").select_option(label="dining table")
+    page.get_by_role("slider").dispatch_event("input")
     page.reload()
     page.get_by_role("link", name="API").click()
     expect(page.get_by_role("heading", name="POST /api/describe")).to_be_visible()
@@ -379,13 +445,19 @@ def test_a_finger_draws_a_box_only_when_asked(visit):
     expect(page.locator(".node")).to_have_count(4)
 
 
-def test_each_refused_file_keeps_its_message_until_it_is_good(page):
-    files = [("empty.jpg", b""), ("scan.jpg", b"%PDF-1.7"), ("bad.zip", b"PK\3\4")]
-    drop(page, *files)
-    causes = ["bad.zip: a ZIP file that cannot be read", "empty.jpg: an empty file", "scan.jpg: a PDF"]
-    expect(page.get_by_role("alert")).to_contain_text(causes)
-    drop(page, ("empty.jpg", EXAMPLE.read_bytes()))
-    expect(page.get_by_role("alert")).to_have_count(2)
+def test_refused_files_share_a_passing_message_and_leave_the_editor_where_it_was(page):
+    alert = page.get_by_role("alert")
+    drop(page, ("empty.jpg", b""), ("second.jpg", EXAMPLE.read_bytes()))
+    expect(page.locator("#name")).to_have_text("second.jpg")
+    expect(alert).to_contain_text("empty.jpg")
+    page.locator("#strip .tab", has_text="coffee.jpg").click()
+    expect(alert).to_have_count(0)
+    drop(page, ("empty.jpg", b""), ("scan.jpg", b"%PDF-1.7"), ("bad.zip", b"PK\3\4"))
+    for cause in ("bad.zip: a ZIP file that cannot be read", "empty.jpg: an empty file", "scan.jpg: a PDF"):
+        expect(alert).to_contain_text(cause)
+    expect(page.locator("#strip [aria-current=true]")).to_have_text("coffee.jpg")
+    node(page, "cup").press("Delete")
+    expect(alert).to_have_count(0)
 
 
 def test_the_message_of_a_lost_server_goes_when_it_is_back(page):

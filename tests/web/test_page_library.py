@@ -113,6 +113,25 @@ def test_a_record_whose_photo_is_gone_is_marked_and_can_be_corrected(page, libra
     expect(page.locator("#state")).to_have_text("Saved")
 
 
+def test_a_failure_replaces_the_last_one_and_a_failed_search_its_results(page, library):
+    alert = page.get_by_role("alert")
+    edit_record(0, lambda record: record.update(review=["ask Gran"]), library.path)
+    page.reload()
+    rename_the_horse(page, "horse")
+    expect(page.locator("#save kbd")).to_be_visible()
+    expect(page.locator("#looks-right")).to_have_text("Looks right")  # R works only in the queue
+    drop(page, ("empty.jpg", b""))
+    expect(alert).to_contain_text("empty.jpg")
+    expect(page.get_by_label("Label", exact=True)).to_have_value("horse")
+    library.path.with_name("a.jpg").unlink()
+    page.get_by_role("button", name="Download drawing").click()
+    expect(alert).to_contain_text("a.jpg has moved")
+    page.route("**/page/library?*", lambda route: route.fulfill(status=422, json={"detail": "no such query"}))
+    type_into(page.get_by_role("searchbox"), "cat")
+    expect(alert).to_contain_text("no such query")
+    expect(page.locator("#library li")).to_have_count(0)
+
+
 def test_a_draft_can_be_downloaded_after_its_record_was_removed(page, library):
     rename_the_horse(page, "zebra")
     library.path.write_text("")
@@ -160,6 +179,7 @@ def test_the_queue_for_review_works_from_the_keyboard(page, library):
         page.keyboard.press(key)
         expect(page.locator("#name")).to_have_text(name)
         expect(page.locator("#queue-place")).to_contain_text(place)
+    expect(page.locator("#reviewing kbd:visible")).to_have_text(["P", "N", "R"])
     page.keyboard.press("r")
     expect(page.locator("#found")).to_have_text("0 to review")
     assert not any("review" in record for record in records_in(library.path))

@@ -4,6 +4,8 @@ import { byId, make, tiedTo } from "./dom.js";
 import { acceptOffer, declineOffer, openOffer } from "./offers.js";
 
 const CHANGES = { changed: "Change", added: "Add", removed: "Remove" };
+const MAX_PINNED = 0.2; // of the window's height
+const ONE_COLUMN = matchMedia("(max-width: 820px)"); // as in editor.css
 
 export function wordsOf({ text, mentions }, draft) {
   const characters = [...text]; // mentions count code points
@@ -22,6 +24,7 @@ export function wordsOf({ text, mentions }, draft) {
 export function showCaption(draft) {
   const { ownCaption, record } = draft;
   byId("caption").classList.toggle("stale", draft.stale && ownCaption === null);
+  byId("caption-card").classList.toggle("full", draft.detail === "full");
   byId("caption").replaceChildren(...(ownCaption === null && record.caption ? wordsOf(record.caption, draft) : [draft.text]));
   const useIt = make("button", { onclick: () => draft.edit(() => (draft.ownCaption = null)) }, "Use this one");
   byId("aside").replaceChildren(...(ownCaption === null ? [] : [`From the graph: ${record.caption?.text ?? ""}`, useIt]));
@@ -32,7 +35,15 @@ export function showCaption(draft) {
   for (const id of ["caption", "edit-caption"]) byId(id).hidden = typed !== undefined;
   if (typed !== undefined && field.value !== typed) field.value = typed;
   if (isOpening) field.focus();
+  pinIfSmall();
   showOffer(typed === undefined ? openOffer(draft) : null);
+}
+
+/** The caption stays in sight on a scrolled page, unless it would take the room of the photo and the fields. */
+function pinIfSmall() {
+  const height = byId("caption-card").offsetHeight;
+  const isPinned = byId("caption-card").classList.toggle("pinned", !ONE_COLUMN.matches && height <= MAX_PINNED * innerHeight);
+  byId("editor").style.setProperty("--pinned", `${isPinned ? height : 0}px`);
 }
 
 function showOffer(offer) {
@@ -53,6 +64,8 @@ export function setUpCaption(current) {
     current().onChange(current());
   };
   const [done, cancel] = [act((draft) => draft.finishCaption()), act((draft) => delete draft.typing.caption)];
+  new ResizeObserver(pinIfSmall).observe(byId("caption-card"));
+  addEventListener("resize", pinIfSmall);
   byId("edit-caption").onclick = act((draft) => (draft.typing.caption = draft.text));
   byId("accept-offer").onclick = () => acceptOffer(current());
   byId("decline-offer").onclick = () => declineOffer(current());

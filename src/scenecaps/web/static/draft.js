@@ -1,8 +1,10 @@
 // One open photo: its record, the history of edits, and the caption that follows them.
 
 import { askForOffer, captionToCompare } from "./offers.js";
-import { attempt, clearProblem, showProblem } from "./problems.js";
-import { around, contentOf, countParts, faultsOf, nearest, stateOf, surerThan, touches, withObjects, withoutObject, writingOf } from "./records.js";
+import { attempt, clearPassing, showProblem } from "./problems.js";
+import {
+  around, contentOf, countParts, dropHiddenTwins, faultsOf, nearest, stateOf, surerThan, touches, withObjects, withoutObject, writingOf,
+} from "./records.js";
 import { asFile, call, captioned, form, json, nullIfAbsent, RETRY } from "./server.js";
 
 const NEIGHBOURS = 4;
@@ -17,6 +19,7 @@ export class Draft {
   id = `${Date.now().toString(36)}-${String(opened++).padStart(4, "0")}-${Math.random().toString(36).slice(2, 6)}`;
   entry = null; // of a library's record: the library's id, and the record's key, version and content (`base`) as last seen
   awaited = null; // of a dropped file that has no record yet: see waiting.js
+  batch = null; // the drafts that were dropped with it, and the place that the page left for them
   delay = ""; // why it has none
   photo = null; // a File, unless the library has it
   preview = null;
@@ -142,6 +145,7 @@ export class Draft {
   edit(change) {
     const [before, known] = [this.#snapshot(), faultsOf(this.record)];
     change(this.record);
+    dropHiddenTwins(this.record, this.threshold);
     const fault = [...faultsOf(this.record)].find(([key]) => !known.has(key));
     if (fault) {
       Object.assign(this, before);
@@ -149,7 +153,7 @@ export class Draft {
       this.onChange(this);
       return false;
     }
-    clearProblem("edit");
+    clearPassing();
     this.past.push(before);
     this.future = [];
     this.follow();
@@ -170,6 +174,7 @@ export class Draft {
 
   #travel(from, to) {
     if (!from.length) return;
+    clearPassing();
     to.push(this.#snapshot());
     Object.assign(this, from.pop());
     this.follow();

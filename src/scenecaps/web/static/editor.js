@@ -6,12 +6,16 @@ import { downloadDrawing, downloadRecords } from "./downloads.js";
 import { conflictsOf, keepMine, save, takeTheirs } from "./entries.js";
 import { drawArrows, showGraph } from "./graph_view.js";
 import { holdsHalfAWord, showInspector, WORD_FIELD } from "./inspector.js";
+import { withKeys } from "./keys.js";
 import { step } from "./library.js";
 import { showPhoto, sizeOf, startPointing } from "./photo_view.js";
 import { place } from "./place.js";
 import { attempt } from "./problems.js";
 
 const QUEUE_KEYS = { n: "next", p: "previous", r: "looks-right" };
+const KEYS = {
+  undo: "Control+Z", redo: "Control+Shift+Z", save: "Control+S", next: "N", previous: "P", "caption-done": "Enter", "caption-cancel": "Escape",
+};
 const keyed = (key) => document.querySelector(`[data-key="${key}"]`);
 let inspected = null;
 let shown = null;
@@ -28,7 +32,7 @@ export function showEditor(draft, { onlyCaption = false } = {}) {
     showInspector(draft);
   }
   showTools(draft);
-  if (draft.chosen !== null && draft.chosen !== inspected) byId("inspector").scrollIntoView({ block: "nearest" });
+  if (draft.chosen !== null && draft.chosen !== inspected) revealChosen();
   inspected = draft.chosen;
   // The keyboard keeps its place, and half a word is not lost.
   const after = before.isConnected ? before : keyed(before.dataset.key);
@@ -39,6 +43,12 @@ export function showEditor(draft, { onlyCaption = false } = {}) {
   if (after && after !== before && after.matches(WORD_FIELD)) {
     after.setSelectionRange(isSelected ? 0 : after.value.length, after.value.length);
   }
+}
+
+/** Its box and its Label field, with the least scrolling. */
+function revealChosen() {
+  if (byId("boxes").querySelector(".chosen")) byId("photo").scrollIntoView({ block: "nearest" });
+  byId("inspector").querySelector(".identity")?.scrollIntoView({ block: "nearest" });
 }
 
 function showTools(draft) {
@@ -90,6 +100,7 @@ function escape(draft, target) {
 /** `current` gives the draft that is shown, if any. */
 export function setUpEditor(current, maxUpload) {
   setUpCaption(current);
+  for (const [id, keys] of Object.entries(KEYS)) withKeys(byId(id), keys);
   const actions = {
     undo: (draft) => draft.undo(),
     redo: (draft) => draft.redo(),
@@ -131,5 +142,7 @@ export function setUpEditor(current, maxUpload) {
     }
     const isBare = !(hasControl || event.altKey || event.repeat || target.matches("input, select, textarea"));
     if (isBare && key in QUEUE_KEYS && !byId("queue").hidden) actions[QUEUE_KEYS[key]](draft);
+    // A node that has the keyboard deletes itself, and on an edge or a cross the key would seem to mean that part.
+    if (isBare && ["delete", "backspace"].includes(key) && !target.matches(".node, .edge, .remove")) keyed("Delete")?.click();
   });
 }

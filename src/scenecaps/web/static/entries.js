@@ -82,7 +82,7 @@ async function put(draft, record, state) {
     const answer = await json(address(draft), options);
     standOn(draft, answer);
     draft.saved = state;
-    if (answer.problem) showProblem(new Error(answer.problem), `${draft.id} sidecar`);
+    if (answer.problem) showProblem(new Error(answer.problem), `${draft.id} sidecar`, { lasts: true }); // the queue moves on at once
     else clearProblem(`${draft.id} sidecar`);
   } catch (error) {
     if (error.status !== 412) throw error;

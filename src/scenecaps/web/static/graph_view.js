@@ -57,7 +57,9 @@ export function showGraph(draft) {
       "aria-label": `${names.get(edge.subject)} ${edge.predicate} ${names.get(edge.object)}`,
       onclick: () => {
         draft.choose(edge.subject);
-        document.querySelector(`[data-key="predicate ${draft.record.relations.indexOf(edge)}"]`).select();
+        const field = document.querySelector(`[data-key="predicate ${draft.record.relations.indexOf(edge)}"]`);
+        field.select();
+        field.scrollIntoView({ block: "nearest" });
       },
     }, edge.predicate);
     arrows.push([nodes.get(edge.subject), pill, nodes.get(edge.object)]);

@@ -2,10 +2,12 @@
 
 import { wordsOf } from "./caption_view.js";
 import { byId, make, percent, tiedTo } from "./dom.js";
+import { withKeys } from "./keys.js";
 import { assert, namesOf, touches, withWriting, writingOf } from "./records.js";
 import { seenBy } from "./witnesses.js";
 
 const CORNERS = ["Left", "Top", "Right", "Bottom"];
+let isRedrawing = false; // a browser may report a field that is taken away as left
 
 /** A word with suggestions. Enter or leaving the field commits it, and an emptied one takes its old word back unless it `mayBeEmpty`. */
 function field({ mayBeEmpty, ...attributes }, apply) {
@@ -74,20 +76,35 @@ function relationForm(draft, names, id) {
     draft.onChange(draft, { onlyStored: true });
   };
   const words = make("input", {
-    list: "predicates", required: true, pattern: ".*\\S.*", maxlength: 200, autocomplete: "off", oninput,
+    list: "predicates", maxlength: 200, autocomplete: "off", oninput,
     placeholder: "next to…", "aria-label": "New predicate", "data-key": "new predicate",
   });
   words.value = draft.typing[id]?.predicate ?? "";
   const target = objectMenu(others, draft.typing[id]?.object, { "aria-label": "New relation's object", "data-key": "new object", oninput });
-  const onsubmit = (event) => {
-    event.preventDefault();
+  const commit = () => {
     const edge = { subject: id, predicate: words.value.trim(), object: Number(target.value) };
     words.value = "";
     delete draft.typing[id];
     draft.edit((record) => record.relations.push(edge));
   };
+  const onsubmit = (event) => {
+    event.preventDefault();
+    if (words.value.trim()) commit();
+    else words.focus();
+  };
+  // Going on to the menu is not leaving, and neither is going to another window.
+  const onfocusout = ({ currentTarget: row, relatedTarget }) => {
+    if (words.value.trim() && !(isRedrawing || row.contains(relatedTarget) || row.contains(document.activeElement))) commit();
+  };
+  const onkeydown = (event) => {
+    if (event.key !== "Escape" || event.isComposing || !words.value) return;
+    event.stopPropagation();
+    words.value = "";
+    oninput();
+  };
   const subject = objectMenu(new Map([[id, names.get(id)]]), id, { disabled: true, "aria-label": "New relation's subject" });
-  return make("form", { class: "relation", onsubmit }, subject, words, target, make("span"), make("button", { "data-key": "add relation" }, "Add"));
+  return make("form", { class: "relation", onsubmit, onfocusout, onkeydown },
+    subject, words, target, make("span"), make("button", { "data-key": "add relation" }, "Add"));
 }
 
 function cornerFields(draft, item) {
@@ -136,6 +153,15 @@ function showWriting(draft, names) {
 }
 
 export function showInspector(draft) {
+  isRedrawing = true;
+  try {
+    showForms(draft);
+  } finally {
+    isRedrawing = false;
+  }
+}
+
+function showForms(draft) {
   const { record, visible } = draft;
   const kind = record.kind ? [witnessed(record.kind, make("span", { class: "chip" }, make("span", { class: "kind" }, `a ${record.kind.label}`), scoreOf(record.kind),
     remover(record.kind.label, () => draft.edit(() => delete record.kind))))] : [];
@@ -153,7 +179,7 @@ export function showInspector(draft) {
     identityFields(draft, item),
     make("div", { class: "row" },
       button("Caption this", () => draft.captionPart(item.id)),
-      button("Delete", () => draft.remove(item.id), { class: "danger" }), scoreOf(item)),
+      withKeys(button("Delete", () => draft.remove(item.id), { class: "danger" }), "Delete"), scoreOf(item)),
     seenBy(item),
     draft.partCaption && make("p", { id: "part-caption", role: "status" }, wordsOf(draft.partCaption, draft)),
     make("h2", {}, "Attributes"),

@@ -1,6 +1,7 @@
 // The grid of a library's photos, its search, and its queue for review.
 
 import { byId, make } from "./dom.js";
+import { withKeys } from "./keys.js";
 import { go, place, remember } from "./place.js";
 import { attempt } from "./problems.js";
 import { json } from "./server.js";
@@ -31,6 +32,13 @@ function summary({ name, photos, flagged }, { q, review }, more) {
   return hits.length ? `No photo matches all of “${q}”.` : `No photo matches “${q}”. Try fewer words.`;
 }
 
+function showFailure() {
+  hits = [];
+  for (const id of ["grid", "partial-grid"]) byId(id).replaceChildren();
+  byId("partial").hidden = byId("more").hidden = true;
+  byId("found").textContent = "The search failed.";
+}
+
 /** `isArrival` puts the scroll position and the keyboard back where this step of the history had them. */
 export function showLibrary(library, { isArrival = false, isMore = false } = {}) {
   const [ticket, asked] = [++latest, place()];
@@ -40,7 +48,9 @@ export function showLibrary(library, { isArrival = false, isMore = false } = {})
   return attempt("search", async () => {
     const fields = new URLSearchParams({ q: asked.q ?? "", review: Boolean(asked.review), start, count });
     const answer = await json(`page/library?${fields}`).catch((error) => {
-      if (ticket === latest) byId("found").textContent = "The search failed.";
+      if (ticket !== latest || byId("library").hidden) return null;
+      // What is shown still answers the query after "Show more", or while the server is away.
+      if (isArrival || !(isMore || error.willPass)) showFailure();
       throw error;
     });
     if (ticket !== latest || byId("library").hidden) return;
@@ -60,6 +70,7 @@ export function showLibrary(library, { isArrival = false, isMore = false } = {})
 
 export async function showQueue(draft) {
   byId("queue").hidden = !(place().review && draft.entry);
+  withKeys(byId("looks-right"), byId("queue").hidden ? null : "R");
   if (byId("queue").hidden) return;
   await attempt("queue", async () => {
     const { place: number, total, next } = await json(`page/library/${draft.entry.key}/queue`);

@@ -10,12 +10,13 @@ import { commitTyping } from "./inspector.js";
 import { showLibrary, showQueue } from "./library.js";
 import { holdsRecords, openEntry, recordsIn, restore } from "./opening.js";
 import { go, place, remember, rename } from "./place.js";
-import { attempt, clearProblem, showProblem } from "./problems.js";
+import { attempt, clearPassing, clearProblem, letRefusalsPass, showProblem, showRefusal } from "./problems.js";
 import { call, json } from "./server.js";
 import { dropOldPhotos, forget, keep, kept } from "./storage.js";
 import { inTurn, openAwaited, patiently, setAwaited, whenOpened } from "./waiting.js";
 
 const POLL = 2000; // milliseconds between looks at the library's file
+const LASTING = { lasts: true };
 const drafts = [];
 let current = null;
 let start = null;
@@ -73,6 +74,7 @@ function changed(draft, options) {
 function drop(draft) {
   if (drafts.includes(draft)) drafts.splice(drafts.indexOf(draft), 1);
   forget(draft.id);
+  clearProblem(`${draft.id} refresh`);
   URL.revokeObjectURL(draft.preview);
 }
 
@@ -90,8 +92,9 @@ function arrive() {
   current = null; // or the edit below would write its address over the new one
   commitTyping();
   const wanted = drafts.find((one) => (photo ? one.entry?.key === photo : one.id === id));
-  clearProblem("edit");
-  for (const draft of drafts.filter((one) => one !== wanted && one.entry && !(one.unsaved || one.saving))) drop(draft);
+  clearPassing();
+  // A dropped file may yet be refused, and the photo that was open is then shown as it was.
+  if (!wanted?.awaited) drafts.filter((one) => one !== wanted && one.entry && !(one.unsaved || one.saving)).forEach(drop);
   current = wanted ?? (photo && library ? openKey(photo) : null);
   byId("query").value = q ?? "";
   show();
@@ -99,11 +102,30 @@ function arrive() {
   else if (library) showLibrary(library, { isArrival: true });
 }
 
+/** The page goes on to a file that came with this one, or else back to where it was. */
+function giveUp(draft, error) {
+  if (draft === current && draft.batch) {
+    drop(draft);
+    const next = draft.batch.drafts.find((one) => drafts.includes(one));
+    rename(next ? fieldsOf(next) : draft.batch.place);
+    if (!next) remember(draft.batch.state);
+    arrive();
+  } else {
+    close(draft);
+  }
+  if (draft.awaited) showRefusal(error);
+  else showProblem(error, "open");
+}
+
 /** `load` gives it a record. Of two drafts of one library record, one without edits goes. */
 async function fill(draft, load) {
   const isWanted = () => drafts.includes(draft);
   if (!isWanted()) return;
-  if (!(await attempt(`file ${draft.name}`, () => patiently(draft, load, isWanted)))) return close(draft);
+  try {
+    await patiently(draft, load, isWanted);
+  } catch (error) {
+    return giveUp(draft, error);
+  }
   const twin = isWanted() && draft.entry && drafts.find((one) => one !== draft && one.entry?.key === draft.entry.key);
   const spare = twin && [draft, twin].find((one) => !one.unsaved);
   if (spare) drop(spare);
@@ -111,7 +133,8 @@ async function fill(draft, load) {
   changed(draft);
 }
 
-const enqueue = (draft) => inTurn(() => fill(draft, () => openAwaited(draft, library)));
+const afterLastFile = () => drafts.some((draft) => draft.awaited) || letRefusalsPass();
+const enqueue = (draft) => inTurn(() => fill(draft, () => openAwaited(draft, library)).then(afterLastFile));
 
 function openKey(key) {
   const draft = new Draft("the photo", changed);
@@ -130,16 +153,19 @@ function openItem(item) {
 }
 
 async function openFiles(list) {
+  if (list.length) clearProblem("files");
   const isSmall = (file) => file.size <= start.maxUpload;
   for (const { name } of [...list].filter((file) => !isSmall(file))) {
-    showProblem(new Error(`${name}: too large; the limit is ${start.maxUpload / 1e6} MB`), `file ${name}`);
+    showRefusal(new Error(`${name}: too large; the limit is ${start.maxUpload / 1e6} MB`));
   }
   const files = [...list].filter(isSmall);
   const [photos, items] = [files.filter((file) => !holdsRecords(file)), []];
-  for (const file of files.filter(holdsRecords)) await attempt(`file ${file.name}`, async () => items.push(...await recordsIn(file, photos)));
+  for (const file of files.filter(holdsRecords)) await recordsIn(file, photos).then((found) => items.push(...found), showRefusal);
   const bare = photos.filter((photo) => !items.some((item) => item.photo === photo)).map((photo) => ({ name: photo.name, photo }));
-  const [first] = [...items, ...bare].map(openItem);
-  if (first) go(fieldsOf(first));
+  const batch = { drafts: [...items, ...bare].map(openItem), place: place(), state: history.state };
+  for (const draft of batch.drafts) draft.batch = batch;
+  if (batch.drafts.length) go(fieldsOf(batch.drafts[0]));
+  afterLastFile();
 }
 
 function takeFiles() {
@@ -169,7 +195,7 @@ async function lookAtLibrary() {
   byId("to-review").textContent = `Review (${library.flagged.toLocaleString("en")})`;
   byId("pick").title = `They are copied to ${library.added}, beside ${library.name}`;
   if (library.stamp === before?.stamp) return false;
-  if (library.problems.length) showProblem(new Error(library.problems.join(" · ")), "lines");
+  if (library.problems.length) showProblem(new Error(library.problems.join(" · ")), "lines", LASTING);
   else clearProblem("lines");
   return true;
 }
@@ -181,11 +207,11 @@ async function followLibrary() {
     if (isChanged && !current) await showLibrary(library);
     for (const draft of drafts.filter((one) => one.entry && one.record && (isChanged || one.theirs))) {
       const [record, preview, theirs] = [draft.record, draft.preview, draft.theirs?.version];
-      await attempt(`${draft.id} refresh`, () => refresh(draft));
+      await attempt(`${draft.id} refresh`, () => refresh(draft), LASTING);
       if (record !== draft.record || preview !== draft.preview || theirs !== draft.theirs?.version) changed(draft);
     }
     if (isChanged && current?.record) await showQueue(current);
-  });
+  }, LASTING);
   if (!succeeded) library.stamp = null; // so that all is loaded again when the server is back
   setTimeout(followLibrary, POLL);
 }
@@ -223,7 +249,7 @@ async function reopen() {
   for (const content of kept().filter(({ entry, awaited }) => [undefined, library?.id].includes((entry ?? awaited)?.library))) {
     const draft = Object.assign(new Draft("", () => {}), structuredClone(content));
     drafts.push(draft);
-    if (draft.record) await attempt(`${draft.id} refresh`, () => restore(draft));
+    if (draft.record) await attempt(`${draft.id} refresh`, () => restore(draft), LASTING);
     draft.onChange = changed;
     store(draft);
     if (place().photo && place().photo === content.entry?.key) rename(fieldsOf(draft));

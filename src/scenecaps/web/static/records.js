@@ -87,23 +87,40 @@ export function assert(part, changes) {
   for (const key of ["score", "seen_by", "source", "role", ...Object.keys(changes).filter((one) => changes[one] === null)]) delete part[key];
 }
 
+const plainKey = (values) => JSON.stringify(values).toLowerCase().replace(/[\s_]+/g, " ");
+
+/** Each list of parts other than objects, with what makes two of its parts the same and a part in words. */
+function listsOf({ objects, relations, setting, writing = [] }) {
+  const labelOf = (id) => objects.find((item) => item.id === id).label;
+  return [
+    [setting, (tag) => ["setting", tag.label], (tag) => tag.label],
+    [relations, (edge) => [edge.subject, edge.predicate, edge.object], (edge) => `${labelOf(edge.subject)} ${edge.predicate} ${labelOf(edge.object)}`],
+    [writing, (one) => ["writing", one.text, one.box, one.object], (one) => one.text],
+    ...objects.map(({ id, attributes }) => [attributes, (tag) => [id, tag.label], (tag) => tag.label]),
+  ];
+}
+
+/** In place. What a person types takes over from the same guess that the slider hides. */
+export function dropHiddenTwins(record, threshold) {
+  for (const [parts, keyOf] of listsOf(record)) {
+    const typed = new Set(parts.filter((part) => part.score == null).map((part) => plainKey(keyOf(part))));
+    parts.splice(0, parts.length, ...parts.filter((part) => scoreOf(part) >= threshold || !typed.has(plainKey(keyOf(part)))));
+  }
+}
+
 /** The duplicates, bad counts and bad boxes, each with its message. */
-export function faultsOf({ image, objects, relations, setting, writing = [] }) {
-  const faults = new Map();
+export function faultsOf(record) {
+  const [{ image, objects }, faults] = [record, new Map()];
   const once = (parts, keyOf, wordsOf) => {
-    const keys = parts.map((part) => JSON.stringify(keyOf(part)).toLowerCase().replace(/[\s_]+/g, " "));
+    const keys = parts.map((part) => plainKey(keyOf(part)));
     for (const [place, key] of keys.entries()) {
       if (keys.indexOf(key) < place) faults.set(key, `“${wordsOf(parts[place])}” is there already.`);
     }
   };
-  const labelOf = (id) => objects.find((item) => item.id === id).label;
-  once(setting, (tag) => ["setting", tag.label], (tag) => tag.label);
-  once(relations, (edge) => [edge.subject, edge.predicate, edge.object], (edge) => `${labelOf(edge.subject)} ${edge.predicate} ${labelOf(edge.object)}`);
+  for (const list of listsOf(record)) once(...list);
   once(objects.filter((item) => item.box), (item) => [item.label, item.box], (item) => item.label);
-  once(writing, (one) => ["writing", one.text, one.box, one.object], (one) => one.text);
-  for (const { id, attributes, box, count = "many" } of objects) {
+  for (const { id, box, count = "many" } of objects) {
     if (count !== "many" && !(Number.isInteger(count) && count >= 2 && count <= 1e9)) faults.set(`count ${id}`, "A count is a whole number, or “many”.");
-    once(attributes, (tag) => [id, tag.label], (tag) => tag.label);
     if (!box) continue;
     const [width, height] = [image?.width ?? 1e6, image?.height ?? 1e6];
     if (!(box[2] > box[0] && box[3] > box[1])) faults.set(`box ${box}`, "A box needs some width and height.");
