@@ -14,6 +14,7 @@ from scenecaps.web.access import Access
 
 MAX_UPLOAD, MAX_RECORD = 100_000_000, 1_000_000  # bytes
 MAX_WAITING = 16  # requests with a photo, and as many without, from their first byte to their answer
+_WITHOUT_PHOTO = ("/api/caption", "/page/library/lookup", "/page/corrections/")
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -40,7 +41,7 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = Request(scope)
-        is_record = scope["path"] in ("/api/caption", "/page/library/lookup") or request.method == "PUT"
+        is_record = scope["path"].startswith(_WITHOUT_PHOTO) or request.method == "PUT"
         limit = 0 if request.method in ("GET", "HEAD") else MAX_RECORD if is_record else MAX_UPLOAD
         received = 0
 

@@ -4,10 +4,17 @@ import json
 import re
 from typing import Any
 
-from scenecaps.core.graph import SceneGraph
+from fastapi import Response
+
+from scenecaps.core.graph import SceneGraph, json_line
 from scenecaps.edits.work import marked
 
 _STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*"|(-?\d[\d.eE+-]*)')
+
+
+def as_json(content: dict[str, Any]) -> Response:
+    """A file's name need not be UTF-8."""
+    return Response(json_line(content), media_type="application/json")
 
 
 def for_the_page(graph: SceneGraph) -> dict[str, Any]:

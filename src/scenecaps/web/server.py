@@ -17,7 +17,7 @@ import scenecaps
 from scenecaps.core.errors import Busy, ModelError, ScenecapsError, explain
 from scenecaps.library.changes import Conflict
 from scenecaps.library.library import Absent, Library
-from scenecaps.web import api, library_routes, page_routes
+from scenecaps.web import api, correction_routes, library_routes, look_alike_routes, page_routes
 from scenecaps.web.access import Access
 from scenecaps.web.guard import Guard, is_loopback
 
@@ -92,9 +92,12 @@ def create_app(
         include_in_schema=False,
     )
     if library is not None:
-        app.include_router(
-            library_routes.routes(library, describer, lanes), prefix="/page", include_in_schema=False
-        )
+        for router in (
+            library_routes.routes(library, describer, lanes),
+            correction_routes.routes(library, describer),
+            look_alike_routes.routes(library, describer),
+        ):
+            app.include_router(router, prefix="/page", include_in_schema=False)
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app
 

@@ -20,6 +20,17 @@ export function download(blob, name) {
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
+export const figure = (number) => number.toLocaleString("en");
+export const photos = (count) => `${figure(count)} ${count === 1 ? "photo" : "photos"}`;
+export const fileName = (path) => path?.split(/[/\\]/).at(-1);
+
+/** New children. The keyboard stays on the control with the same `data-key`. */
+export function refill(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren(...children.flat().filter(Boolean));
+  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
 export const percent = (score) => `${Math.round(100 * score)} %`;
 
 // All of them carry white text.

@@ -1,5 +1,6 @@
 // The editor's buttons, and drawing it anew after each change.
 
+import { showAbout } from "./about.js";
 import { setUpCaption, showCaption } from "./caption_view.js";
 import { byId, lightUp, make, percent } from "./dom.js";
 import { downloadDrawing, downloadRecords } from "./downloads.js";
@@ -7,14 +8,16 @@ import { conflictsOf, keepMine, save, takeTheirs } from "./entries.js";
 import { drawArrows, showGraph } from "./graph_view.js";
 import { holdsHalfAWord, showInspector, WORD_FIELD } from "./inspector.js";
 import { withKeys } from "./keys.js";
-import { step } from "./library.js";
 import { showPhoto, sizeOf, startPointing } from "./photo_view.js";
-import { place } from "./place.js";
+import { go, place } from "./place.js";
 import { attempt } from "./problems.js";
+import { showPrompts } from "./prompts.js";
+import { step } from "./queue.js";
 
 const QUEUE_KEYS = { n: "next", p: "previous", r: "looks-right" };
 const KEYS = {
   undo: "Control+Z", redo: "Control+Shift+Z", save: "Control+S", next: "N", previous: "P", "caption-done": "Enter", "caption-cancel": "Escape",
+  "more-like": "M",
 };
 const keyed = (key) => document.querySelector(`[data-key="${key}"]`);
 let inspected = null;
@@ -32,6 +35,8 @@ export function showEditor(draft, { onlyCaption = false } = {}) {
     showInspector(draft);
   }
   showTools(draft);
+  showAbout(draft);
+  showPrompts(draft);
   if (draft.chosen !== null && draft.chosen !== inspected) revealChosen();
   inspected = draft.chosen;
   // The keyboard keeps its place, and half a word is not lost.
@@ -70,6 +75,7 @@ function showTools(draft) {
   byId("threshold").value = draft.threshold;
   byId("threshold").nextElementSibling.value = draft.threshold ? `≥ ${percent(draft.threshold)}` : "all";
   byId("detail").checked = draft.detail === "full";
+  byId("more-like").hidden = !(draft.entry && draft.record.image_vector);
   byId("save").hidden = !draft.entry;
 }
 
@@ -110,6 +116,7 @@ export function setUpEditor(current, maxUpload) {
     "keep-mine": keepMine,
     "take-theirs": takeTheirs,
     "looks-right": acceptIt,
+    "more-like": (draft) => go({ like: draft.entry.key }),
     next: (draft) => step(draft, "next"),
     previous: (draft) => step(draft, "previous"),
     skip: () => (byId("graph").querySelector("button") ?? byId("add-object")).focus(),
@@ -127,7 +134,7 @@ export function setUpEditor(current, maxUpload) {
 
   document.addEventListener("keydown", (event) => {
     const [{ target }, key, draft] = [event, event.key?.toLowerCase(), current()];
-    if (!draft?.record || target.matches("#query") || event.isComposing) return;
+    if (!draft?.record || target.matches("#query") || event.isComposing || byId("dialog").open) return;
     const isTyping = target.matches("textarea") || holdsHalfAWord(target);
     const hasControl = event.ctrlKey || event.metaKey;
     if (key === "escape") escape(draft, target);
@@ -142,6 +149,7 @@ export function setUpEditor(current, maxUpload) {
     }
     const isBare = !(hasControl || event.altKey || event.repeat || target.matches("input, select, textarea"));
     if (isBare && key in QUEUE_KEYS && !byId("queue").hidden) actions[QUEUE_KEYS[key]](draft);
+    if (isBare && key === "m" && !byId("more-like").hidden) actions["more-like"](draft);
     // A node that has the keyboard deletes itself, and on an edge or a cross the key would seem to mean that part.
     if (isBare && ["delete", "backspace"].includes(key) && !target.matches(".node, .edge, .remove")) keyed("Delete")?.click();
   });

@@ -1,88 +1,122 @@
-// The grid of a library's photos, its search, and its queue for review.
+// The library's view: what the address asks for, as a grid that loads while it scrolls.
 
-import { byId, make } from "./dom.js";
-import { withKeys } from "./keys.js";
-import { go, place, remember } from "./place.js";
+import { card } from "./cards.js";
+import { byId, figure, make, photos } from "./dom.js";
+import { showFacets, showFilters } from "./facets.js";
+import { Grid } from "./grid.js";
+import { Listing } from "./listing.js";
+import { showSuggestions } from "./look_alikes.js";
+import { place } from "./place.js";
 import { attempt } from "./problems.js";
-import { json } from "./server.js";
+import { showRules } from "./rules.js";
+import { selectFrom, setUpSelection, toggle } from "./selection.js";
 
-const PAGE = 60;
-const MAX_HITS = 6000;
+const SELECTION_KEYS = { e: "edit-selection", a: "select-all", escape: "select-none" };
+const grids = ["grid", "partial-grid"].map((id) => new Grid(byId(id), card));
 let latest = 0;
-let hits = [];
+let listing = null;
+let isLoading = false;
 
-function card(hit) {
-  const name = hit.path?.split(/[/\\]/).at(-1);
-  const picture = hit.gone ? make("span", { class: "gone" }, "Photo gone") : make("img", { src: `page/library/${hit.key}/thumbnail`, alt: "", loading: "lazy" });
-  const grounds = [hit.by.length && `by ${hit.by.join(", ")}`, hit.lacks.length && `lacks ${hit.lacks.join(", ")}`];
-  const onclick = () => {
-    remember({ scroll: scrollY, key: hit.key });
-    go({ ...place(), photo: hit.key });
-  };
-  return make("li", {}, make("button", { title: hit.path, "data-key": hit.key, onclick },
-    picture, hit.match && make("strong", {}, hit.match), make("span", { class: hit.match && "muted" }, hit.caption),
-    make("small", { class: "muted" }, [name, ...grounds].filter(Boolean).join(" · ")),
-    hit.review?.length && make("small", { class: "flag" }, `Check: ${hit.review.join("; ")}`)));
+const cardWith = (key) => byId("results").querySelector(`.grid [data-key="${CSS.escape(key)}"]`);
+const draw = () => grids.flatMap((grid) => grid.draw());
+
+function summary({ name }, { q, review, like, facets }, { whole, total }) {
+  if (like) return `${photos(whole)}, the most alike first`;
+  if (!q) return review ? `${figure(whole)} to review` : facets.length ? photos(whole) : `${photos(whole)} in ${name}`;
+  if (whole) return `${figure(whole)} for “${q}”`;
+  return total ? `No photo matches all of “${q}”.` : `No photo matches “${q}”. Try fewer words${facets.length ? " or filters" : ""}.`;
 }
 
-function summary({ name, photos, flagged }, { q, review }, more) {
-  if (!q) return review ? `${flagged.toLocaleString("en")} to review` : `${photos.toLocaleString("en")} photos in ${name}`;
-  const whole = hits.filter((hit) => hit.whole).length;
-  if (whole) return `${more && whole === hits.length ? "The best " : ""}${whole} for “${q}”`;
-  return hits.length ? `No photo matches all of “${q}”.` : `No photo matches “${q}”. Try fewer words.`;
+/** One request at a time, for what is in view by then, so that dragging the scroll bar cannot flood the server. */
+async function fill() {
+  if (!listing || byId("library").hidden) return;
+  const [missing, from] = [draw(), listing];
+  if (!missing.length || isLoading) return;
+  isLoading = true;
+  const isLoaded = await attempt("search", () => from.load(missing));
+  isLoading = false;
+  if (isLoaded && (from !== listing || missing.some((position) => from.at(position)))) await fill();
 }
 
-function showFailure() {
-  hits = [];
-  for (const id of ["grid", "partial-grid"]) byId(id).replaceChildren();
-  byId("partial").hidden = byId("more").hidden = true;
-  byId("found").textContent = "The search failed.";
+/** Null empties the view. */
+function take(next) {
+  const { whole = 0, total = 0, unused = [], facets, like } = (listing = next) ?? {};
+  selectFrom(next);
+  showFacets(place().review ? null : facets);
+  showFilters(like);
+  byId("unused").replaceChildren(...unused.map((words) => make("li", {}, words)));
+  byId("results").classList.toggle("searched", Boolean(place().q));
+  byId("partial").hidden = whole === total;
+  grids[0].take(next, 0, whole);
+  grids[1].take(next, whole, total - whole);
 }
 
 /** `isArrival` puts the scroll position and the keyboard back where this step of the history had them. */
-export function showLibrary(library, { isArrival = false, isMore = false } = {}) {
+export function showLibrary(library, { isArrival = false } = {}) {
   const [ticket, asked] = [++latest, place()];
-  const [start, count] = isMore ? [hits.length, PAGE] : [0, Math.min(Math.max(history.state?.count ?? 0, PAGE), MAX_HITS)];
-  const focused = isArrival ? history.state?.key : document.activeElement.dataset.key;
+  const [next, isCurrent] = [new Listing(asked), () => ticket === latest && !byId("library").hidden];
+  const { key, scroll = 0 } = history.state ?? {};
   if (isArrival) byId("found").textContent = "Searching…";
   return attempt("search", async () => {
-    const fields = new URLSearchParams({ q: asked.q ?? "", review: Boolean(asked.review), start, count });
-    const answer = await json(`page/library?${fields}`).catch((error) => {
-      if (ticket !== latest || byId("library").hidden) return null;
-      // What is shown still answers the query after "Show more", or while the server is away.
-      if (isArrival || !(isMore || error.willPass)) showFailure();
+    try {
+      await next.open();
+      // The cards in view stay until their successors are here.
+      if (!isArrival) await next.load([...byId("results").querySelectorAll("[data-position]")].map(({ dataset }) => dataset.position));
+    } catch (error) {
+      if (!isCurrent()) return;
+      // What is shown still answers the query while the server is away.
+      if (isArrival || !error.willPass) {
+        take(null);
+        draw();
+        byId("found").textContent = "The search failed.";
+      }
       throw error;
-    });
-    if (ticket !== latest || byId("library").hidden) return;
-    hits = [...hits.slice(0, start), ...answer.hits];
-    for (const [id, whole] of [["grid", true], ["partial-grid", false]]) {
-      byId(id)[isMore ? "append" : "replaceChildren"](...answer.hits.filter((hit) => hit.whole === whole).map(card));
     }
-    byId("partial").hidden = hits.every((hit) => hit.whole);
-    byId("more").hidden = !answer.more;
-    byId("found").textContent = summary(library, asked, answer.more);
-    const cards = [...byId("library").querySelectorAll("li button")];
-    (cards.find((one) => one.dataset.key === focused) ?? (isArrival && asked.review ? cards[0] : null))?.focus({ preventScroll: true });
-    if (isArrival) scrollTo(0, history.state?.scroll ?? 0);
-    remember({ count: hits.length });
+    if (!isCurrent()) return;
+    const focused = isArrival ? key : document.activeElement.dataset.key;
+    byId("found").textContent = summary(library, asked, next);
+    take(next);
+    if (isArrival) scrollTo(0, scroll);
+    await fill();
+    if (!isCurrent()) return;
+    const isFirstDue = isArrival && (asked.review || asked.like);
+    (cardWith(focused) ?? (isFirstDue ? byId("grid").querySelector("button") : null))?.focus({ preventScroll: true });
+    showSuggestions();
   });
 }
 
-export async function showQueue(draft) {
-  byId("queue").hidden = !(place().review && draft.entry);
-  withKeys(byId("looks-right"), byId("queue").hidden ? null : "R");
-  if (byId("queue").hidden) return;
-  await attempt("queue", async () => {
-    const { place: number, total, next } = await json(`page/library/${draft.entry.key}/queue`);
-    byId("queue-place").textContent = number ? `${number} of ${total} to review` : `${total} left to review`;
-    byId("previous").disabled = byId("next").disabled = !next;
-  });
+function onKey(event) {
+  const [{ target }, key] = [event, event.key?.toLowerCase()];
+  if (byId("library").hidden || byId("dialog").open || target.matches("#query") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const [item, { columns }] = [target.closest("[data-position]"), grids[0]];
+  const [position, step] = [Number(item?.dataset.position), { arrowleft: -1, arrowright: 1, arrowup: -columns, arrowdown: columns }[key]];
+  if (key in SELECTION_KEYS && !byId("selection").hidden) byId(SELECTION_KEYS[key]).click();
+  else if (item && key === "x") toggle(item.querySelector("input").value, position, event.shiftKey);
+  else if (item && key === "m") item.querySelector(".like")?.click();
+  else if (item && step) {
+    const next = byId("results").querySelector(`[data-position="${position + step}"] button`);
+    next?.focus({ preventScroll: true });
+    next?.scrollIntoView({ block: "nearest" });
+  } else return;
+  event.preventDefault();
 }
 
-/** `way` is "next" or "previous". After the last one comes the grid. */
-export function step(draft, way) {
-  return attempt("queue", async () => {
-    const { [way]: photo, place: isFlagged } = await json(`page/library/${draft.entry.key}/queue`);
-    if (photo || !isFlagged) go({ review: "1", photo });
-  });
+/** The same photos stay in view when the columns change. */
+function resize() {
+  if (!listing || byId("library").hidden) return;
+  for (const grid of grids) {
+    const { anchor, pitch, columns } = grid;
+    grid.measure();
+    if (anchor && (pitch !== grid.pitch || columns !== grid.columns)) grid.anchor = anchor;
+  }
+  fill();
+}
+
+export function setUpGrid() {
+  setUpSelection();
+  byId("show-rules").onclick = showRules;
+  byId("skip-facets").onclick = () => byId("results").querySelector(".grid button")?.focus();
+  addEventListener("scroll", fill, { passive: true });
+  addEventListener("resize", resize);
+  document.addEventListener("keydown", onKey);
 }

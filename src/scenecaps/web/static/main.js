@@ -7,10 +7,12 @@ import { Draft } from "./draft.js";
 import { setUpEditor, showEditor } from "./editor.js";
 import { refresh } from "./entries.js";
 import { commitTyping } from "./inspector.js";
-import { showLibrary, showQueue } from "./library.js";
+import { setUpGrid, showLibrary } from "./library.js";
 import { holdsRecords, openEntry, recordsIn, restore } from "./opening.js";
 import { go, place, remember, rename } from "./place.js";
 import { attempt, clearPassing, clearProblem, letRefusalsPass, showProblem, showRefusal } from "./problems.js";
+import { forgetPrompts } from "./prompts.js";
+import { showQueue } from "./queue.js";
 import { call, json } from "./server.js";
 import { dropOldPhotos, forget, keep, kept } from "./storage.js";
 import { inTurn, openAwaited, patiently, setAwaited, whenOpened } from "./waiting.js";
@@ -200,10 +202,11 @@ async function lookAtLibrary() {
   return true;
 }
 
-async function followLibrary() {
+async function catchUp() {
   const succeeded = await attempt("library", async () => {
     if (document.hidden) return;
     const isChanged = await lookAtLibrary();
+    if (isChanged) forgetPrompts(current);
     if (isChanged && !current) await showLibrary(library);
     for (const draft of drafts.filter((one) => one.entry && one.record && (isChanged || one.theirs))) {
       const [record, preview, theirs] = [draft.record, draft.preview, draft.theirs?.version];
@@ -213,6 +216,10 @@ async function followLibrary() {
     if (isChanged && current?.record) await showQueue(current);
   }, LASTING);
   if (!succeeded) library.stamp = null; // so that all is loaded again when the server is back
+}
+
+async function followLibrary() {
+  await catchUp();
   setTimeout(followLibrary, POLL);
 }
 
@@ -220,11 +227,12 @@ function setUpLibrary() {
   byId("search").hidden = false;
   byId("search").onsubmit = (event) => {
     event.preventDefault();
-    go({ q: byId("query").value.trim() });
+    go({ q: byId("query").value.trim(), facets: place().facets });
   };
   byId("to-library").onclick = () => go(current ? fieldsOf(null) : {});
   byId("to-review").onclick = () => go({ review: "1" });
-  byId("more").onclick = () => showLibrary(library, { isMore: true });
+  setUpGrid();
+  addEventListener("librarychange", catchUp);
   addEventListener("scrollend", () => current || remember({ scroll: scrollY }));
   setTimeout(followLibrary, POLL);
 }

@@ -1,11 +1,10 @@
 // Joining two sets of edits to one record, part by part. Each side is a draft's content: see `contentOf`.
 
-import { areaOf, loosened, namesOf, touches, withObjects, writingOf } from "./records.js";
+import { areaOf, loosened, namesOf, NOT_EDITED, touches, withObjects, writingOf } from "./records.js";
 
 const SAME_OBJECT = 2; // the least `likeness`
 const SAME_PLACE = 0.5; // the share of the smaller box that two lines of writing both cover
 const BY_MODELS = ["score", "seen_by", "source"]; // fields of a part that no person types
-const NOT_EDITED = ["format", "image", "model", "caption", "as_described", "image_vector"];
 
 const isSame = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
 const isPersons = (part) => part.score == null;
@@ -15,6 +14,9 @@ const among = (parts, part, key = keyOf(part)) => parts.find((one) => keyOf(one)
 const withId = (record, id) => record.objects.find((item) => item.id === id);
 const fieldsOf = (...parts) => [...new Set(parts.flatMap((part) => Object.keys(part)))];
 const quoted = (value) => (value == null ? "none" : `“${typeof value === "string" ? value : JSON.stringify(value)}”`);
+
+/** Refusals of look-alikes add up, and never conflict. */
+const joined = (old, mine, theirs) => [...new Set([...theirs, ...mine])].filter((word) => !old.includes(word) || (mine.includes(word) && theirs.includes(word)));
 
 function sharedArea(a, b) {
   const [width, height] = [0, 1].map((axis) => Math.max(Math.min(a.box[axis + 2], b.box[axis + 2]) - Math.max(a.box[axis], b.box[axis]), 0));
@@ -52,7 +54,7 @@ const renumbered = (record, ids) => ({
 /** Whether a person changed the object on this side, or said something new about it. */
 function isWorkedOn(old, base, side) {
   const item = withId(side, old.id);
-  const edited = fieldsOf(old, item).filter((field) => ![...BY_MODELS, "attributes"].includes(field));
+  const edited = fieldsOf(old, item).filter((field) => ![...BY_MODELS, "attributes", "is_not"].includes(field));
   return (isPersons(item) && edited.some((field) => !isSame(old[field], item[field])))
     || item.attributes.some((tag) => isPersons(tag) && !among(old.attributes, tag))
     || side.relations.some((edge) => isPersons(edge) && touches(edge, old.id) && !among(base.relations, edge))
@@ -138,7 +140,8 @@ class Merge {
       const [old, my, their] = [base, mine, theirs].map((side) => withId(side, id));
       if (!my || !their) return old ? [] : [my ?? their];
       const attributes = this.list(`The ${names.get(id)}'s attribute`, old?.attributes ?? [], my.attributes, their.attributes);
-      return [this.part(`the ${names.get(id)}`, old ?? {}, my, their, { attributes })];
+      const isNot = joined(...[old, my, their].map((item) => item?.is_not ?? []));
+      return [this.part(`the ${names.get(id)}`, old ?? {}, my, their, { attributes, is_not: isNot.length ? isNot : null })];
     });
     const standing = (side) => withObjects({ objects, relations: side.relations }, () => true).relations;
     const triplet = (edge) => `${names.get(edge.subject)} ${edge.predicate} ${names.get(edge.object)}`;

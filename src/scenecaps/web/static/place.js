@@ -1,12 +1,15 @@
-// The address says what is shown: `q` and `review` for the grid, and `photo` or `draft` for the editor.
+// The address says what is shown: `q`, `facets`, `like` and `review` for the grid, and `photo` or `draft` for the editor.
 
-export const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+export function place() {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  return { ...Object.fromEntries(fields), facets: fields.getAll("facets") };
+}
 
 /** Keep something with this step of the history, for Back and for a reload. */
 export const remember = (more) => history.replaceState({ ...history.state, ...more }, "");
 
-function addressOf(fields) {
-  const given = Object.entries(fields).filter(([, value]) => value);
+export function addressOf(fields) {
+  const given = Object.entries(fields).flatMap(([name, values]) => [values].flat().map((value) => [name, value])).filter(([, value]) => value);
   return given.length ? `#${new URLSearchParams(given)}` : location.pathname;
 }
 

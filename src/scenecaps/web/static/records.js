@@ -1,5 +1,7 @@
 // Pure functions on records.
 
+export const NOT_EDITED = ["format", "image", "model", "caption", "as_described", "by_rules", "image_vector", "box_vectors"];
+
 export const scoreOf = (part) => part.score ?? 1;
 export const touches = (edge, id) => edge.subject === id || edge.object === id;
 export const areaOf = ({ box }) => (box ? (box[2] - box[0]) * (box[3] - box[1]) : 0);
@@ -16,7 +18,7 @@ export function contentOf(stored) {
 
 /** It differs between two contents if a person would want the difference saved. */
 export function stateOf({ record, ownCaption, detail }) {
-  const graph = { ...record, image: null, caption: null, model: null, as_described: null, image_vector: null };
+  const graph = Object.fromEntries(Object.entries(record).filter(([field]) => !NOT_EDITED.includes(field)));
   return JSON.stringify([graph, ownCaption, detail]);
 }
 

@@ -32,6 +32,17 @@ export async function call(path, options = {}, tries = 5) {
 
 export const json = async (path, options) => (await call(path, options)).json();
 
+/** A change to many of the library's records. The page then catches up without waiting for its next look. */
+export async function change(path, fields) {
+  try {
+    return await post(path, fields);
+  } finally {
+    dispatchEvent(new Event("librarychange"));
+  }
+}
+
+export const post = (path, fields) => json(path, { method: "POST", body: JSON.stringify(fields), headers: { "Content-Type": "application/json" } });
+
 /** A request with a form of these [field, file] pairs. */
 export function form(...fields) {
   const body = new FormData();
