@@ -190,8 +190,11 @@ def test_back_and_reload_keep_the_query_and_the_place(page, library):
     with library.path.open("a") as file:
         file.writelines(f"{json.dumps(record)}\n" for record in records)
     type_into(page.get_by_role("searchbox"), "dog")
-    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("#found")).to_contain_text("100 for")
+    page.evaluate("scrollTo(0, 1e6)")
     card = page.locator("#grid button", has_text="90.jpg")
+    expect(card).to_be_visible()
+    assert page.locator("#grid li").count() < 50
     card.click()
     page.reload()
     expect(page.locator("#name")).to_have_text("90.jpg")

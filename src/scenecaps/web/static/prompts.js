@@ -63,7 +63,7 @@ function makeRule(draft, rule, id) {
     const done = await addRule(rule);
     stateOf(draft).closed.add(id);
     const undo = () => withNotice(draft, "Changing the photos back…", async () => ({ text: `${await dropRule(rule)} Your edit of this photo stays.` }));
-    const text = `Saved, and a new rule changed ${photos(done.changed)}. It holds for new photos too. To undo it later, take it out under Library, Rules.`;
+    const text = `Saved. A rule changed ${figure(done.changed)} more, and holds for new photos. The library's Rules can undo it later too.`;
     return { text: outcome(text, done), actions: { "Undo the rule": undo } };
   });
 }
