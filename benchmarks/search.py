@@ -21,7 +21,8 @@ from scenecaps.core.graph import ImageInfo, SceneGraph, confidence
 from scenecaps.formats.records import write_records
 from scenecaps.formats.vcoco import read_vcoco
 from scenecaps.language.lexicon import lexicon
-from scenecaps.library.library import Hit, Library
+from scenecaps.library.library import Hit, Library, Snapshot
+from scenecaps.library.rule_file import rule_of
 
 MIN_PHOTOS = 3  # that answer a query
 TIMED = (
@@ -35,7 +36,14 @@ TIMED = (
     "beach without people",
     "kids playing in the snow",
     "birthday party",
+    "dog in 2019",
+    "july 2021",
+    "horse in Cornwall",
+    '"no parking"',
+    "bus -red",
+    "three people",
 )
+RULES = (("--rename", "frisbee=disc"), ("--never", "tie"), ("--rename", "man=gentleman"))
 
 
 def average_precision(scores: Sequence[float], relevant: set[int]) -> float:
@@ -76,11 +84,11 @@ def print_accuracy(graphs: list[SceneGraph], queries: dict[tuple[str, str], set[
     with Library(folder / "all").reading() as snapshot, Library(folder / "blind").reading() as blind:
         for query, relevant in queries.items():
             text = " ".join(["person", *query])
-            hits, margins = snapshot.search(text, len(graphs)), snapshot.index.margins(text)
+            hits, margins = _hits(snapshot, text), snapshot.index.margins(text)[snapshot.index.slots]
             wholes += [hit.number in relevant for hit in hits if hit.whole]
             rankings = {
                 "search": _scores(hits, len(graphs)),
-                "graphs and captions alone": _scores(blind.search(text, len(graphs)), len(graphs)),
+                "graphs and captions alone": _scores(_hits(blind, text), len(graphs)),
                 "image vector alone, by its cosine": (margins + snapshot.index.records["rivals"]).tolist(),
                 "image vector alone, against the lexicon": margins.tolist(),
                 "object labels alone": [by_labels(graph, *query) for graph in graphs],
@@ -94,17 +102,23 @@ def print_accuracy(graphs: list[SceneGraph], queries: dict[tuple[str, str], set[
     print(f"  true among the whole matches: {sum(wholes)} of {len(wholes)}")
 
 
+def _hits(snapshot: Snapshot, text: str) -> list[Hit]:
+    return snapshot.hits(snapshot.search(text), len(snapshot))
+
+
 def _scores(hits: Sequence[Hit], size: int) -> list[float]:
     places = {hit.number: len(hits) - place for place, hit in enumerate(hits)}
     return [places.get(number, 0) for number in range(size)]
 
 
 def print_times(graphs: Sequence[SceneGraph], size: int, file: Path) -> None:
-    named = (
-        graph.model_copy(update={"image": ImageInfo(path=f"{number}.jpg")})
-        for number, graph in enumerate(islice(cycle(graphs), size))
-    )
-    write_records(named, file)
+    def image(number: int, graph: SceneGraph) -> ImageInfo:
+        place = {"town": f"Town{number % 500}", "region": "Cornwall" if number % 20 else "Devon"}
+        taken = f"{2005 + number % 20}-{1 + number % 11:02}-{1 + number % 28:02}"
+        return graph.image.model_copy(update={"path": f"{number}.jpg", "taken": taken, "place": place})
+
+    numbered = enumerate(islice(cycle(graphs), size))
+    write_records((graph.model_copy(update={"image": image(at, graph)}) for at, graph in numbered), file)
     print(f"{size:,} records, {file.stat().st_size / 1e6:.0f} MB")
     print(f"  the command, building the index: {seconds_of('search', file, TIMED[0], runs=1):.1f} s")
     print(f"  the command, start to exit: {seconds_of('search', file, TIMED[0], runs=3):.1f} s")
@@ -120,6 +134,10 @@ def print_times(graphs: Sequence[SceneGraph], size: int, file: Path) -> None:
         scenecaps.search(file, text)
         times.append(1000 * (time.perf_counter() - start))
     print(f"  a later query, each new: {statistics.median(times[1:]):.0f} ms, at most {max(times[1:]):.0f}")
+    for rule in RULES:
+        seconds, stored = seconds_of("correct", file, *rule, runs=1), file.read_bytes()
+        code = rule_of(rule[0].lstrip("-"), rule[1]).code.encode()
+        print(f"  correct {' '.join(rule)}, which changes {stored.count(code):,} records: {seconds:.1f} s")
 
 
 def _with_interval(values: NDArray[np.float64]) -> str:

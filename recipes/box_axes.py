@@ -4,6 +4,8 @@ Records hold vectors along the shipped axes, so other axes need a new VERSION in
 """
 
 from itertools import islice
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -21,7 +23,9 @@ PHOTOS, BOXES, LEAST_AREA = 3000, 4, 0.01
 WHITENING = 0.5  # it tells fine kinds apart better than none, and loses less in clutter than all
 
 
-def main(data: Data) -> None:
+def main(
+    data: Data, out: Annotated[Path, typer.Option(help="The file to write.")] = box_vectors.AXES
+) -> None:
     source = Source(
         format="coco-lines", path="coco/boxes.jsonl.gz", photos="photos/coco", exclude=["never_train.txt"]
     )
@@ -37,7 +41,8 @@ def main(data: Data) -> None:
     mean = np.mean(vectors, axis=0)
     _, spreads, axes = np.linalg.svd(vectors - mean, full_matrices=False)
     scaled = (axes / spreads[:, None] ** WHITENING)[: box_vectors.CHANNELS]
-    save_file({"mean": mean.astype(np.float16), "axes": scaled.astype(np.float16)}, box_vectors.AXES)
+    save_file({"mean": mean.astype(np.float16), "axes": scaled.astype(np.float16)}, out)
+    print(f"Wrote {len(scaled)} axes of {len(vectors):,} vectors")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import copy
+import subprocess
 from functools import cache
 
 import pytest
@@ -25,6 +26,14 @@ SEEN = {
     "setting": [{"label": "kitchen", "score": 0.7}],
 }
 _with_options = cache(Describer)
+
+
+@pytest.fixture
+def exiftool(program):
+    def call(*arguments):
+        return subprocess.check_output([program("exiftool"), "-q", "-overwrite_original", *arguments])
+
+    return call
 
 
 @pytest.fixture

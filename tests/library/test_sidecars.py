@@ -38,14 +38,6 @@ LIGHTROOMS = """<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="Adobe XMP Core 7.0"
 
 
 @pytest.fixture
-def exiftool(program):
-    def call(*arguments):
-        return subprocess.check_output([program("exiftool"), "-q", "-overwrite_original", *arguments])
-
-    return call
-
-
-@pytest.fixture
 def tags(exiftool):
     def read(file, *names):
         return json.loads(

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, json_line, plain_label
-from scenecaps.edits.original import Fact, Original, Said, describing_model, facts_of, original_of
+from scenecaps.edits.original import Fact, Said, describing_model, facts_of, original_of
 from scenecaps.edits.work import make_persons, marked, text_check, work_of
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.names import identities
@@ -222,34 +222,39 @@ class _Change:
             again.apply(rule)
         for own in self._own:
             make_persons(own)  # lest it pass for the models' word once that is back
-        ids = {
-            old.id: self._object_back(old, new if new in again.graph.objects else None, again._was)
-            for old, new in zip(before.objects, objects, strict=True)
-        }
+        ids = {}
+        for place, (old, new) in enumerate(zip(before.objects, objects, strict=True)):
+            if new in again.graph.objects:
+                ids[old.id] = self._words_back(old, new)
+            else:
+                ids[old.id] = self._object_back(old, place, max(one.id for one in before.objects))
         left = {id(part): fact for fact, part in _stated(again.graph)}
-        for (fact, old), new in zip(_stated(before), facts, strict=True):
-            if id(new) not in left:
-                self._fact_back(fact, old, ids)
-            elif (changed := left[id(new)]) != fact:
+        for (fact, said), twin in zip(_stated(before), facts, strict=True):
+            if id(twin) not in left:
+                self._fact_back(fact, said, ids)
+            elif (changed := left[id(twin)]) != fact:
                 part = dict(_stated(self.graph)).get(changed)
                 if part and self._is_free(part):
-                    self._restate(changed, part, _word(old))
+                    self._restate(changed, part, _word(said))
                 else:  # it was deleted or typed over, and stays so
                     self._was.facts = [fact if one == changed else one for one in self._was.facts]
 
-    def _object_back(self, old: SceneObject, new: SceneObject | None, was: Original) -> int:
-        """Gives its id, which a new object may have taken."""
-        present = {item.id: item for item in self.graph.objects}
-        if new is None:
-            taken = {*present, *self._was.objects}
-            number = old.id if old.id not in taken else max(*taken, *was.objects, old.id) + 1
-            self.graph.objects.append(item := old.model_copy(update={"id": number, "attributes": []}))
-            if item.score is not None:
-                self._was.objects[number] = "", item.box
-                self._was.counts |= {number: item.count} if item.count else {}
-                self._note(item)
-            return number
-        if item := present.get(old.id):  # type: ignore[assignment]
+    def _object_back(self, old: SceneObject, place: int, last_id: int) -> int:
+        """Gives its id, since a new object may have taken the old one."""
+        taken = {*(item.id for item in self.graph.objects), *self._was.objects}
+        number = old.id if old.id not in taken else max(*taken, last_id) + 1
+        self.graph.objects.insert(place, item := old.model_copy(update={"id": number, "attributes": []}))
+        if item.score is not None:
+            self._was.objects[number] = "", item.box
+            self._was.counts |= {number: item.count} if item.count else {}
+            self._note(item)
+        return number
+
+    def _words_back(self, old: SceneObject, new: SceneObject) -> int:
+        item = next((one for one in self.graph.objects if one.id == old.id), None)
+        if item and item.label == old.label != new.label:
+            return old.id  # a person has typed the old word back, and that must go on showing
+        if item:
             item.name = old.name if item.name == new.name else item.name
             if item.label == new.label != old.label and (self._is_free(item) or old.name != new.name):
                 item.label, item.category = old.label, old.category

@@ -126,7 +126,7 @@ class Ranking:
 
         def holds(span: Span) -> np.ndarray:
             words = [] if span.is_open else [plain_text(span.words)]
-            named = index.having(any_of([one for one in ALL if one != "path"], words))
+            named = index.having(any_of(["own", "writing"], words))
             return span.holds(taken) | named | (index.having(any_of(["path"], words)) & (taken == 0))
 
         if spans and not index.records["taken"].any():
