@@ -100,7 +100,7 @@ def test_real_vectors_find_a_photo_and_a_thing_again(run, describer):
     for like in ("photos/a.jpg", "small.png"):
         lines = run("search", "out.jsonl", "--like", like).out.splitlines()
         assert {line.split()[1] for line in lines[:2]} == {"photos/a.jpg", "photos/b.jpg"}
-    assert [hit.photo.name for hit in scenecaps.search("out.jsonl", "cup -a", like=photo)] == ["b.jpg"]
+    assert [hit.photo.name for hit in scenecaps.search("out.jsonl", "cup -b", like=photo)] == ["a.jpg"]
     run("search", "out.jsonl", "--like", "absent.jpg").assert_refused("absent.jpg")
 
     first, second = (SceneGraph.from_record(one) for one in records_in()[:2])
