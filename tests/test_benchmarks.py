@@ -173,6 +173,16 @@ RUNS = [
         [r"Wrote [1-9][\d,]+ n-grams of 50 images"],
         writes=("frequencies.json.gz",),
     ),
+    Run(
+        "recipes.box_axes --data DATA --out OUT/axes.safetensors",
+        [r"Wrote [1-9]\d* axes"],
+        writes=("axes.safetensors",),
+    ),
+    Run(
+        "benchmarks.look_alikes OUT",
+        [r"DreamBooth: 2 photos of 1 kinds\n  1 examples: P@10 10\.0, whole photo 10\.0"],
+        needs=("pets",),
+    ),
     Run("recipes.export OUT", ["has 1 graphs"], writes=("interactions.score.onnx",), needs=("old_folder",)),
     Run(
         "recipes.detector_ranges EXAMPLE --out OUT/ranges.json",
@@ -225,6 +235,15 @@ def old_folder(tmp_path, export_part, monkeypatch):
     monkeypatch.setattr("scenecaps.training.export.export_part", export_part)
     for suffix in ("json", "safetensors"):
         shutil.copy(REPOSITORY / f"src/scenecaps/weights/interactions.{suffix}", tmp_path)
+
+
+@pytest.fixture
+def pets(tmp_path):
+    for name in ("GroceryStoreDataset/dataset", "dreambooth/dataset/cup"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "GroceryStoreDataset/dataset/test.txt").touch()
+    for name in "ab":
+        shutil.copy(EXAMPLE, tmp_path / f"dreambooth/dataset/cup/{name}.jpg")
 
 
 @pytest.fixture
