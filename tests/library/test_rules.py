@@ -98,6 +98,12 @@ def test_typed_graphs_and_rules_as_people_save_them(run):
     assert RULES.read_text().splitlines()[:2] == ["# mine", "  Rename  fox=dog  # it is Rex"]
 
 
+def test_a_rule_about_a_word_spares_a_name():
+    graph = SceneGraph.from_record({"objects": [{"label": "girl", "name": "Rose"}, "rose"]})
+    after, _ = applied(graph, [Rule("rose", "tulip")])
+    assert [(item.label, item.name) for item in after.objects] == [("girl", "Rose"), ("tulip", None)]
+
+
 def test_bad_input_changes_nothing(run, library):
     stored = library.read_bytes()
     run("correct", library, "--rename", "cup").assert_refused("OLD=NEW")

@@ -19,6 +19,7 @@ from scenecaps.core.graph import SceneGraph, SceneObject
 AXES = Path(__file__).parents[1] / "weights" / "axes.safetensors"  # by recipes/box_axes.py
 VERSION, CHANNELS = "1", 128  # stored vectors are of these very axes
 SAME_BOX = 0.4
+CONTEXT = 0.4  # the whole photo's share. More suits close-ups, and less suits busy scenes
 _ROW = np.dtype([("box", "u1", 4), ("levels", "i1", CHANNELS)])
 
 
@@ -29,8 +30,11 @@ def _axes() -> dict[str, np.ndarray]:
 
 def _levels(vectors: np.ndarray) -> np.ndarray:
     """From SigLIP's unit vectors, [boxes, 768], to [boxes, CHANNELS] of signed bytes."""
-    short = np.einsum("bc,ac->ba", vectors - _axes()["mean"], _axes()["axes"])
-    return np.rint(127 * short / np.abs(short).max(axis=1, keepdims=True)).astype(np.int8)
+    return _rounded(np.einsum("bc,ac->ba", vectors - _axes()["mean"], _axes()["axes"]))
+
+
+def _rounded(vectors: np.ndarray) -> np.ndarray:
+    return np.rint(127 * vectors / np.abs(vectors).max(axis=-1, keepdims=True)).astype(np.int8)
 
 
 def packed(corners: Sequence[boxes.Corners], vectors: np.ndarray) -> str:
@@ -41,7 +45,7 @@ def packed(corners: Sequence[boxes.Corners], vectors: np.ndarray) -> str:
 
 
 def levels_of(graph: SceneGraph, items: Sequence[SceneObject]) -> list[np.ndarray | None]:
-    """Each object's vector. One whose box was not looked at has the whole photo's, if there is that."""
+    """Each object's vector, with some of the whole photo's. One whose box was not looked at has only that."""
     version, _, text = (graph.box_vectors or "").partition(":")
     rows, size = np.zeros(0, _ROW), graph.size
     with suppress(ValueError):
@@ -56,7 +60,11 @@ def levels_of(graph: SceneGraph, items: Sequence[SceneObject]) -> list[np.ndarra
     def own(item: SceneObject) -> np.ndarray | None:
         box = boxes.fractions(item.box, size) if item.box and size else None
         fit, row = max(((boxes.iou(box, one), row) for row, one in enumerate(corners) if box), default=(0, 0))
-        return rows["levels"][row] if fit >= SAME_BOX else whole()
+        if fit < SAME_BOX or (around := whole()) is None:
+            return whole()
+        return _rounded(
+            np.array([1 - CONTEXT, CONTEXT]) @ directions(np.stack([rows["levels"][row], around]))
+        )
 
     return list(map(own, items))
 

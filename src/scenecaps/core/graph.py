@@ -379,11 +379,12 @@ class SceneGraph(_Part):
 
 def without_place(graph: SceneGraph) -> SceneGraph:
     """The record as it leaves its library."""
-    if not (graph.image and graph.image.as_tagged):
-        return graph
-    tagged = graph.image.as_tagged.model_copy(update={"place": None, "stamp": None})
-    image = {"place": None, "as_tagged": None if tagged == Tagged() else tagged}
-    return graph.model_copy(update={"image": graph.image.model_copy(update=image)})
+    image = graph.image
+    if not image or not (image.as_tagged or image.stamp or isinstance(image.place, dict)):
+        return graph  # outside a library, a plain `place` is a field of the user's own
+    tagged = (image.as_tagged or Tagged()).model_copy(update={"place": None, "stamp": None})
+    fields = {"place": None, "as_tagged": None if tagged == Tagged() else tagged}
+    return graph.model_copy(update={"image": image.model_copy(update=fields)})
 
 
 def json_line(record: dict[str, Any]) -> str:

@@ -40,6 +40,11 @@ class Rule(NamedTuple):
     def words(self) -> frozenset[str]:
         return _forms(plain_label(self.old))
 
+    def is_for_name(self, name: str) -> bool:
+        """A rule about roses is none about Rose."""
+        is_word = self.old.islower() and lexicon().noun(self.old)
+        return plain_label(name) == plain_label(self.old) and not is_word
+
     def renamed(self, word: str) -> str | None:
         is_plural = self.new and plain_label(word) in lexicon().plurals(plain_label(self.old))
         return lexicon().plural(self.new) if self.new and is_plural else self.new
@@ -146,7 +151,7 @@ class _Change:
         is_used, known = False, identities(self.graph)
         for item in list(self.graph.objects):
             name = known[item.id].name
-            if name and plain_label(name) == plain_label(rule.old) and name != rule.new:
+            if name and rule.is_for_name(name) and name != rule.new:
                 item.label, item.name, is_used = (
                     known[item.id].label or rule.new or item.label,
                     rule.new,

@@ -33,6 +33,8 @@ def rule_of(verb: str, text: str) -> Rule:
         )
     if not all(len(word) <= MAX_WORD and word.isprintable() for word in words):
         raise ScenecapsError(f"a rule's word has at most {MAX_WORD} characters, all of them printable")
+    if "#" in " ".join(words).split():
+        raise ScenecapsError("a rule's word cannot have a lone #, which starts a remark in the file")
     return Rule(*words)
 
 

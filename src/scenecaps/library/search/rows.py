@@ -64,6 +64,7 @@ def add_facets(facets: Rows, graph: SceneGraph, record: int) -> None:
     image = graph.image or ImageInfo()
     taken, tagged = date_in(image.taken) or "", image.as_tagged or Tagged()
     labels = [label for label, _ in identities(graph).values() if label]
+    labels += filter(None, map(lexicon().category, labels[:]))
     stated = ((fact, part) for fact, part in facts_of(graph) if part and fact[0] != "writing")
     guesses = [fact[-2 if fact[0] == "relation" else -1] for fact, part in stated if part.score is not None]
     guesses += [item.label for item in graph.objects if item.score is not None]
