@@ -143,7 +143,7 @@ def test_browsing_counts_what_is_left_and_lists_the_latest_first(library):
         everything, dogs = snapshot.search(), snapshot.search("dog", facets=["year:2019"])
         assert [hit.graph.own for hit in snapshot.hits(everything, 9)] == list("fbcade")
         counts, few = (facets.counted(snapshot.index, one.whole, 2) for one in (everything, dogs))
-    assert counts["year"][1:] == [("2021", 2), ("2019", 1)] and counts["thing"] == [("bus", 2), ("dog", 2)]
+    assert counts["year"][1:] == [("2021", 2), ("2019", 1)] and counts["thing"] == [("person", 4), ("bus", 2)]
     assert (few["month"], few["person"], few["town"]) == ([("2019-07", 1)], [("June", 1)], [("St Ives", 1)])
 
 
