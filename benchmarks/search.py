@@ -43,7 +43,7 @@ TIMED = (
     "bus -red",
     "three people",
 )
-RULES = (("--rename", "frisbee=disc"), ("--never", "tie"), ("--rename", "man=gentleman"))
+RULES = (("--rename", "frisbee=disc"), ("--never", "tie"), ("--rename", "chair=seat"))
 
 
 def average_precision(scores: Sequence[float], relevant: set[int]) -> float:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, json_line, plain_label
-from scenecaps.edits.original import Fact, Said, describing_model, facts_of, original_of
+from scenecaps.edits.original import Fact, Said, describing_model, facts_of
 from scenecaps.edits.work import make_persons, marked, text_check, work_of
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.names import identities
@@ -131,8 +131,9 @@ class _Change:
     """A record and its `as_described`, which change in step."""
 
     def __init__(self, graph: SceneGraph, *, is_by_hand: bool = False) -> None:
-        self.graph, self._was, self._is_by_hand = graph.model_copy(deep=True), original_of(graph), is_by_hand
+        self.graph, self._is_by_hand = graph.model_copy(deep=True), is_by_hand
         work = work_of(self.graph)
+        self._was = work.original
         objects = (work.objects[number] for number in work.renamed)
         # In a graph that no model wrote, a missing score sets nothing apart.
         own = [*objects, *(part for _, part in work.facts)] if graph.model or self._was.objects else []

@@ -1,13 +1,14 @@
 """Keeping a library's records in step with its rules."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
-
-from pydantic_core import from_json
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph, plain_label
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LINES_AT_ONCE = 1024
+_BY_RULES = re.compile(rb'"by_rules": *"([ -!#-~]*)"')
 _plain = lru_cache(maxsize=1 << 16)(plain_label)
 
 
@@ -45,6 +47,11 @@ class Corrector:
         self.rules, self._load = rules, cache(load)
         self._codes = {rule.code for rule in rules}
         self._words = {word for rule in rules for word in rule.words}
+        starts = {
+            f'"{one}' for word in self._words for one in word.split()[:1]
+        }  # JSON has other spellings of all but ASCII
+        is_plain = all(one[1:].isascii() and one[1:].isalnum() for one in starts)
+        self._starts = [one.encode() for one in starts] if is_plain else None
 
     def corrected(self, graph: SceneGraph, *, is_told: bool = True) -> SceneGraph:
         """`is_told` is false if the caption needs writing anew in any case."""
@@ -54,7 +61,10 @@ class Corrector:
         """Each record goes back to what it was without rules, and then gets today's."""
         taken_back = list(map(undone, graphs))
         plain = self._captioned([(graph, not (fits and is_told)) for graph, fits in taken_back])
-        results = [applied(graph, self.rules) if self._finds_word(graph) else (graph, []) for graph in plain]
+        results = [
+            (graph, []) if self._words.isdisjoint(_words_of(graph)) else applied(graph, self.rules)
+            for graph in plain
+        ]
         told = self._captioned([(graph, bool(used)) for graph, used in results])
         return [
             remembering(before, after, used) if used else before
@@ -66,69 +76,55 @@ class Corrector:
         written = iter(recaptioned(self._load(), due) if due else ())
         return [next(written) if is_due else graph for graph, is_due in graphs]
 
-    def _finds_word(self, graph: SceneGraph) -> bool:
-        parts = graph.model_dump(include={"objects", "relations", "setting", "kind"}) if self.rules else {}
-        return not self._words.isdisjoint(_words_in(parts))
-
     def apply(self, library: Library, file: LibraryFile) -> Corrections:
         """Most lines are only glanced at. The file is replaced whole or not at all, and sidecars follow."""
-        done, codes, kept, changed = Corrections(), Counter[str](), Counter[str](), list[str]()
+        done, codes, kept = Corrections(), Counter[str](), Counter[str]()
+        with_photos: list[tuple[str, Path]] = []
 
-        def due(number: int, line: bytes) -> SceneGraph | None:
-            try:
-                record = from_json(line)
-                own = codes_in(record.get("by_rules"))
-                if self._codes.issuperset(own) and self._words.isdisjoint(_words_in(record)):
-                    codes.update(own)
-                    return None
-            except (ValueError, AttributeError, TypeError):
-                pass  # the full reader says why, or knows the form
-            try:
-                return graph_in(line) if line.strip() else None
-            except ScenecapsError as error:
-                done.errors.append(f"{library.path}, line {number}: {error}")
+        def due(line: bytes) -> SceneGraph | None:
+            own = codes_in(found[1].decode()) if (found := _BY_RULES.search(line)) else []
+            if not self._codes.issuperset(own) or self._may_have_word(line):
+                with suppress(ScenecapsError):  # the index names a broken line
+                    return graph_in(line)
+            codes.update(own)
+            return None
+
+        def new_text(old: SceneGraph, new: SceneGraph) -> str | None:
+            codes.update(codes_in(new.by_rules))
+            kept.update(self._words.intersection(_words_of(new)))
+            # A record that was edited after its rules keeps its line and caption for as long as they stand.
+            if codes_in(old.by_rules) == codes_in(new.by_rules) and _words_of(old) == _words_of(new):
                 return None
+            done.changed, text, photo = done.changed + 1, new.to_json(), library.photo_of(new)
+            with_photos.extend([(text, photo)] if photo else [])
+            return text
 
         def new_texts(lines: Iterator[bytes]) -> Iterator[str | None]:
-            for batch in batched(enumerate(lines, 1), LINES_AT_ONCE):
-                graphs = [due(*one) for one in batch]
+            for graphs in batched(map(due, lines), LINES_AT_ONCE):
                 results = iter(self._all([graph for graph in graphs if graph]))
-                for old in graphs:
-                    new = old and next(results)
-                    is_new = bool(old and new and _differ(old, new))
-                    if new:
-                        codes.update(codes_in(new.by_rules))
-                        kept.update(set(_words_in(new.model_dump())) & self._words)
-                    changed.extend([new.to_json()] if new and is_new else [])
-                    yield changed[-1] if is_new else None
+                yield from (old and new_text(old, next(results)) for old in graphs)
 
         file.rewrite(new_texts)
         sidecars = following()
-        for graph in (graph_in(text.encode()) for text in changed):
-            if cause := follow(graph, library.photo_of(graph), sidecars):
-                done.errors.append(cause)
-        done.changed, done.photos = len(changed), {str(rule): codes[rule.code] for rule in self.rules}
+        causes = (follow(graph_in(text.encode()), photo, sidecars) for text, photo in with_photos)
+        done.errors, done.photos = (
+            list(filter(None, causes)),
+            {str(one): codes[one.code] for one in self.rules},
+        )
         made = {_plain(rule.new) for rule in self.rules if rule.new}
         done.kept = {str(rule): sum(kept[word] for word in rule.words - made) for rule in self.rules}
         return done
 
-
-def _differ(old: SceneGraph, new: SceneGraph) -> bool:
-    """A record that was edited after its rules keeps its line and caption for as long as they stand."""
-    parts = {"objects", "relations", "setting", "kind"}
-    return codes_in(old.by_rules) != codes_in(new.by_rules) or sorted(
-        _words_in(old.model_dump(include=parts))
-    ) != sorted(_words_in(new.model_dump(include=parts)))
+    def _may_have_word(self, line: bytes) -> bool:
+        """Decoding a line takes thirty times as long as looking for a few words in its bytes."""
+        return self._starts is None or any(map(line.lower().__contains__, self._starts))
 
 
-def _words_in(record: dict[str, Any]) -> Iterator[str]:
-    """Of a record in its full form. Any other raises."""
-    objects = record.get("objects") or ()
-    tags = (tag for item in objects for tag in item.get("attributes") or ())
-    for part in (*objects, *tags, *(record.get("relations") or ()), *(record.get("setting") or ())):
-        yield from (_plain(word) for name in ("label", "name", "predicate") if (word := part.get(name)))
-    if kind := record.get("kind"):
-        yield _plain(kind.get("label"))
+def _words_of(graph: SceneGraph) -> list[str]:
+    tags = (*graph.setting, graph.kind, *(tag for item in graph.objects for tag in item.attributes))
+    words = [*(tag.label for tag in tags if tag), *(edge.predicate for edge in graph.relations)]
+    words += (word for item in graph.objects for word in (item.label, item.name) if word)
+    return sorted(map(_plain, words))
 
 
 def correct(
@@ -138,7 +134,7 @@ def correct(
     with changing(library) as file:
         change_rules(library.path, add, drop)
         done = Corrector(read_rules(library.path), load).apply(library, file)
-    library.update_index()
+    done.errors += library.problems  # this brings the index up to date, too
     return done
 
 

@@ -10,10 +10,9 @@ from scenecaps.edits.original import facts_of, original_of
 from scenecaps.formats.xmp.tags import date_in
 from scenecaps.language.inflection import is_progressive
 from scenecaps.language.lexicon import lexicon
-from scenecaps.language.names import identities
 from scenecaps.language.word_classes import SOMEONE
 from scenecaps.library.search.terms import plain, proper_forms
-from scenecaps.library.search.texts import names_of, place_names
+from scenecaps.library.search.texts import Identities, names_of, place_names
 
 # A row's `owner` is a row of the table named here. An edge's `target` is a node, a node's is its count, and a
 # thing's is its position among the record's objects.
@@ -43,8 +42,8 @@ class Rows:
         return len(self.rows) - 1
 
 
-def add_record(tables: dict[str, Rows], graph: SceneGraph, record: int) -> None:
-    known, nodes, edges = identities(graph), dict[int, list[int]](), list[Edge]()
+def add_record(tables: dict[str, Rows], graph: SceneGraph, known: Identities, record: int) -> None:
+    nodes, edges = dict[int, list[int]](), list[Edge]()
     for item in graph.objects:
         label, name = known[item.id]
         count = MANY if item.count == "many" else item.count or 1
@@ -59,11 +58,11 @@ def add_record(tables: dict[str, Rows], graph: SceneGraph, record: int) -> None:
         tables["edges"].add(predicate, score, subject, object_)
 
 
-def add_facets(facets: Rows, graph: SceneGraph, record: int) -> None:
+def add_facets(facets: Rows, graph: SceneGraph, known: Identities, record: int) -> None:
     """What the photo is filed under, as "kind:value". A "guess" is a word of the models'."""
     image = graph.image or ImageInfo()
     taken, tagged = date_in(image.taken) or "", image.as_tagged or Tagged()
-    labels = [label for label, _ in identities(graph).values() if label]
+    labels = [label for label, _ in known.values() if label]
     labels += filter(None, map(lexicon().category, labels[:]))
     stated = ((fact, part) for fact, part in facts_of(graph) if part and fact[0] != "writing")
     guesses = [fact[-2 if fact[0] == "relation" else -1] for fact, part in stated if part.score is not None]
@@ -71,7 +70,7 @@ def add_facets(facets: Rows, graph: SceneGraph, record: int) -> None:
     values = {
         "year": [taken[:4]],
         "month": [taken[:7] * (len(taken) > 4)],
-        "person": names_of(graph),
+        "person": names_of(graph, known),
         "keyword": tagged.keywords or [],
         "thing": [plain_label(word) for word in (*labels, *(tag.label for tag in graph.setting))],
         "guess": [plain_label(str(word or "")) for word in guesses],
@@ -84,14 +83,16 @@ def add_facets(facets: Rows, graph: SceneGraph, record: int) -> None:
         facets.add(word, 1.0, record)
 
 
-def add_things(tables: dict[str, Rows], graph: SceneGraph, record: int) -> list[np.ndarray]:
+def add_things(
+    tables: dict[str, Rows], graph: SceneGraph, known: Identities, record: int
+) -> list[np.ndarray]:
     """The objects that may have look-alikes, and what the owner has said of them. Gives their vectors.
 
     No person is among them, since we recognise nobody.
     """
     if not graph.image_vector:
         return []
-    known, was, vectors = identities(graph), original_of(graph).objects, []
+    was, vectors = original_of(graph).objects, []
     kinds = [lexicon().head(known[item.id].label or "") for item in graph.objects]
     places = [at for at, kind in enumerate(kinds) if not (kind and kind.kind in ("person", "place"))]
     for at, levels in zip(

@@ -12,6 +12,7 @@ from scenecaps.core import box_vectors, image_vector
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.json_stream import parse_line
+from scenecaps.language.names import identities
 from scenecaps.library.search.dates import day_of
 from scenecaps.library.search.looks import Vectors, lengths, rivals
 from scenecaps.library.search.rows import OWNERS, Rows, add_facets, add_record, add_things
@@ -74,12 +75,15 @@ def segment_of(lines: Sequence[tuple[int, bytes]], folder: Path) -> tuple[Segmen
             problems.append((slot, str(error)))
             continue
         if graph.error is None:
-            add_record(tables, graph, slot)
-            add_facets(tables["facets"], graph, slot)
-            boxes += add_things(tables, graph, slot)
+            add_record(tables, graph, known := identities(graph), slot)
+            add_facets(tables["facets"], graph, known, slot)
+            boxes += add_things(tables, graph, known, slot)
             taken = day_of(graph.image and graph.image.taken)
             records[slot] = check, True, *keys_of(graph), bool(graph.review), taken, 0, 0
-            vectors[slot], texts[slot] = image_vector.unpacked(graph.image_vector), texts_of(graph, folder)
+            vectors[slot], texts[slot] = (
+                image_vector.unpacked(graph.image_vector),
+                texts_of(graph, known, folder),
+            )
             tables["keys"].words |= dict.fromkeys(texts[slot].keys.split(), 0)
     levels = _stacked(vectors)
     records["length"], records["rivals"] = (lengths(levels), rivals(levels)) if len(levels) else (np.nan,) * 2

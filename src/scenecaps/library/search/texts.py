@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from scenecaps.core.graph import ImageInfo, SceneGraph, Tagged
 from scenecaps.edits.work import own_caption
-from scenecaps.language.names import identities
+from scenecaps.language.names import Identity
 from scenecaps.library.search.terms import caption_keys, plain, plain_text
 
 EDGE = "¦"  # a token between two entries, which no phrase crosses
 JOINT = "·"  # makes one token of a key of several words
+Identities = dict[int, Identity]  # of a record's objects
 
 
 class Texts(NamedTuple):
@@ -30,10 +31,10 @@ SHOWN, OWNERS, PROPER = ("graph", "caption"), ("names", "place", "own", "path"),
 ALL = (*SHOWN, "writing", *OWNERS)
 
 
-def texts_of(graph: SceneGraph, folder: Path) -> Texts:
+def texts_of(graph: SceneGraph, known: Identities, folder: Path) -> Texts:
     """`folder` is the library's."""
     image = graph.image or ImageInfo()
-    tagged, names = image.as_tagged or Tagged(), names_of(graph)
+    tagged, names = image.as_tagged or Tagged(), names_of(graph, known)
     sentences = filter(None, (own_caption(graph), tagged.title, tagged.description))
     keys = (" ".join(map(token_of, caption_keys(text, names))) for text in sentences)
     return Texts(
@@ -50,11 +51,11 @@ def texts_of(graph: SceneGraph, folder: Path) -> Texts:
     )
 
 
-def names_of(graph: SceneGraph) -> list[str]:
+def names_of(graph: SceneGraph, known: Identities) -> list[str]:
     """Of its objects, and of the tagged faces that are on none."""
     faces = (graph.image and graph.image.as_tagged and graph.image.as_tagged.faces) or ()
     ids = {item.id for item in graph.objects}
-    names = [name for _, name in identities(graph).values() if name]
+    names = [name for _, name in known.values() if name]
     return list(dict.fromkeys([*names, *(face.name for face in faces if face.object not in ids)]))
 
 
@@ -86,7 +87,7 @@ def _entries(texts: Iterable[str]) -> str:
 
 def _within(path: str, folder: Path) -> str:
     """The folders above the library and the home folder's name say nothing of one photo."""
-    for above in (folder, Path.home()):
+    for above in (folder, Path.home()) if PurePath(path).is_absolute() else ():
         with suppress(ValueError):
             return str(PurePath(path).relative_to(above)) if above != above.parent else path
     return path
