@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import scenecaps
+from scenecaps.core import maybe
 from scenecaps.language.lexicon import lexicon
 from scenecaps.library.library import Library
 from scenecaps.library.search import facets, looks
@@ -122,6 +123,19 @@ def test_the_whole_matches(library, query, found):
 )
 def test_a_part_that_cannot_be_used_is_named(run, library, query, named):
     assert named in run("search", library, *query.split()).err
+
+
+def test_what_was_doubted_ranks_the_partial_matches(run):
+    doubts = {"none": [], "knife": [("knife", "", 30)], "held": [("knife", "", 30), ("knife", "holding", 40)]}
+    lines = [
+        json.dumps(
+            {"own": name, "objects": ["man"], "maybe_shown": maybe.packed(maybe.Maybe(*one) for one in some)}
+        )
+        for name, some in doubts.items()
+    ]
+    Path("library.jsonl").write_text("\n".join(lines))
+    hits = scenecaps.search("library.jsonl", "man holding a knife")
+    assert [(hit.graph.own, hit.whole) for hit in hits] == [("held", False), ("knife", False)]
 
 
 def test_a_library_without_dates_says_so(run):

@@ -268,6 +268,7 @@ class SceneGraph(_Part):
     by_rules: str | None = None
     image_vector: str | None = None
     box_vectors: str | None = None
+    maybe_shown: str | None = None
 
     @model_validator(mode="before")
     @classmethod

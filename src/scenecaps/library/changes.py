@@ -20,7 +20,7 @@ from scenecaps.photos.identity import Picture, photo_stamp
 from scenecaps.photos.suffixes import PHOTOS
 
 _ONE_CHANGE = threading.Lock()  # the file's lock would refuse this process's second one
-_NOT_AN_EDITORS = ("image", "model", "as_described", "by_rules", "image_vector", "box_vectors")
+_NOT_AN_EDITORS = ("image", "model", "as_described", "by_rules", "image_vector", "box_vectors", "maybe_shown")
 
 
 class Conflict(ScenecapsError):

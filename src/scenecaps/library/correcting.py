@@ -102,7 +102,7 @@ class Corrector:
         def new_texts(lines: Iterator[bytes]) -> Iterator[str | None]:
             for graphs in batched(map(due, lines), LINES_AT_ONCE):
                 results = iter(self._all([graph for graph in graphs if graph]))
-                yield from (old and new_text(old, next(results)) for old in graphs)
+                yield from (new_text(old, next(results)) if old else None for old in graphs)
 
         file.rewrite(new_texts)
         sidecars = following()

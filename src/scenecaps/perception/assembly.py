@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from scenecaps.core import maybe
 from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, Writing
 from scenecaps.language import word_classes as closed
 from scenecaps.language.inflection import verb_of
 from scenecaps.language.lexicon import lexicon
-from scenecaps.perception.claims import Claim, Claims, Thing, are_akin
+from scenecaps.perception.claims import Claim, Claims, Thing, are_akin, is_person
 from scenecaps.perception.selection import Selection
+
+MAYBE, MAX_MAYBE = 0.08, 32  # the least score of what search keeps of the rest, and how much
 
 
 def graph_of(
@@ -58,7 +61,33 @@ def graph_of(
         ],
         writing=[one.model_copy(update={"object": ids.get(on) if on else None}) for one, on in writing]
         or None,
+        maybe_shown=maybe.packed(_left_out(selection, claims)),
     )
+
+
+def _left_out(selection: Selection, claims: Claims) -> list[maybe.Maybe]:
+    """The likeliest things and relations that the graph lacks. Every person is a "person"."""
+    names = {
+        one: selection.names.get(one) or max(one.names, key=lambda name: name.score)
+        for one in claims.things
+        if one.names
+    }
+    guesses = [(thing, "", name.score) for thing, name in names.items() if thing not in selection.names]
+    guesses += [
+        (one.target, one.words, one.score) for one in claims if one.target and one not in selection.others
+    ]
+    guesses += [
+        (thing, verb, score * names[thing].score ** 0.5)
+        for verb, thing, score in claims.deeds
+        if thing in names
+    ]
+    best: dict[tuple[str, str], float] = {}
+    for thing, predicate, score in sorted(guesses, key=lambda one: -one[2]):
+        if thing in names and score >= MAYBE:
+            best.setdefault(
+                ("person" if is_person(names[thing].words) else names[thing].words, predicate), score
+            )
+    return [maybe.Maybe(*key, round(100 * score)) for key, score in best.items()][:MAX_MAYBE]
 
 
 def _object(number: int, name: Claim, claims: Claims, witnesses: list[str]) -> SceneObject:

@@ -49,6 +49,7 @@ class Claims:
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size
         self.things: list[Thing] = []
+        self.deeds: list[tuple[str, Thing, float]] = []  # each verb that was weighed, and its object
         self._all: dict[tuple[Kind, str, Thing, Thing | None], Claim] = {}
 
     def __iter__(self) -> Iterator[Claim]:

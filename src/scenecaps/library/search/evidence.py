@@ -19,6 +19,7 @@ from scenecaps.library.search.wording import GROUNDS, WORTH, Wording
 MISSING_ATTRIBUTE = 0.3  # the models miss many, so a bus without a colour may still be the red one
 LINK_WEIGHT = 3.0  # of a relation, beside 1 for an object
 GUESSED = 0.5  # for the same relation seen from its other end, which may say a little less
+MAYBE_THERE = 0.1  # the least score of a doubted thing, for a partial match
 MISCOUNTED = 0.7
 THERE = 0.7  # for being at a place without a relation to it
 # Being at a place is none of these. The second kind also speaks against being in or on it.
@@ -58,6 +59,11 @@ class Evidence:
             if not likeness.is_preposition(verb := verb_of(link.predicate)):
                 scene.things[link.subject].actions.append(verb)  # "surfing in the ocean"
         self._fits = list(map(self._fit, scene.things))
+        self._maybe, self._maybe_edges = index.table("maybe"), index.table("maybe_edges")
+        self._maybe_fits = [
+            np.array(likeness.of_labels(one.label, self._maybe.words), np.float32) * bool(one.label)
+            for one in scene.things
+        ]
         self._texts = [self._wording.by_column(_as_typed(thing)) for thing in scene.things]
         self._said = list(map(self._wording.said, scene.things))
         self._best_edges: list[np.ndarray] = []
@@ -129,7 +135,11 @@ class Evidence:
         is_named[owners[rows[(fit.is_named if thing.label else fit.is_whole)[rows]]]] = True
         for column, found in self._texts[place].items():
             value, is_met = np.maximum(value, np.float32(WORTH[column]) * found), is_met | found
-        value = np.maximum(value, np.float32(0.05) * is_named)
+        rows, alike = self._maybe.rows_of(
+            self._maybe_fits[place] * (self._maybe_fits[place] > likeness.BROADER)
+        )
+        doubted = self._best(self._maybe.owner[rows], alike * self._maybe.score[rows])
+        value = np.maximum(value, np.maximum(np.float32(0.05) * is_named, doubted))
         words = " ".join(filter(None, [*thing.attributes, thing.label, *thing.actions]))
         if thing.count:
             is_counted = self._totals(fit) == thing.count
@@ -139,7 +149,16 @@ class Evidence:
             self._index.parser.is_unknown(thing.typed) and self._wording.anywhere(thing.typed, PROPER).any()
         )
         is_needed = not likeness.is_place(thing.label)
-        return Part(words, 1.0, value, is_met, is_named | is_met, not thing.count, is_needed, bool(is_proper))
+        return Part(
+            words,
+            1.0,
+            value,
+            is_met,
+            is_named | is_met | (doubted >= MAYBE_THERE),
+            not thing.count,
+            is_needed,
+            bool(is_proper),
+        )
 
     def _totals(self, fit: _Fit) -> np.ndarray:
         """[records]: how many objects fit. It is infinite for "many"."""
@@ -161,11 +180,21 @@ class Evidence:
         value = np.maximum(self._best(self._nodes.owner[self._edges.owner[rows]], scores[rows]), said)
         met = said | self._records_of(is_met)
         if not self._is_about_where(link):
-            return Part(link.predicate, LINK_WEIGHT, value, met, met, shows=False)
+            return Part(
+                link.predicate, LINK_WEIGHT, np.maximum(value, self._doubted(link)), met, met, shows=False
+            )
         is_there = self._wording.anywhere(target.typed, OWNERS) | (
             likeness.is_place(target.label) & ~self._records_of(self._speaks_against(link))
         )
         return Part(link.predicate, 0.1, np.maximum(value, THERE * is_there), met | is_there, met, shows=True)
+
+    def _doubted(self, link: Link) -> np.ndarray:
+        """The score of such a relation that did not get into the graph."""
+        rows, scores = self._phrase_rows(self._maybe_edges, link.predicate)
+        ends = self._maybe_edges.owner[rows]
+        return self._best(
+            self._maybe.owner[ends], scores * self._maybe_fits[link.object][self._maybe.word[ends]]
+        )
 
     def _records_of(self, are_edges: np.ndarray) -> np.ndarray:
         found = np.zeros(self._size, bool)

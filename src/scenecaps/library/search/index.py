@@ -42,7 +42,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.word)
 
-    def rows_of(self, likenesses: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    def rows_of(self, likenesses: Sequence[float] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From a likeness for each word: the rows that have any, and theirs."""
         values = np.array(likenesses, np.float32)
         rows = np.flatnonzero((values > 0).take(self.word)) if values.any() else np.zeros(0, np.intp)

@@ -69,7 +69,7 @@ class _Graded:
         whole = bool(self.grade[slot] > PARTIAL)
         things, links = parts[: self._things], parts[self._things :]
         lacks = [one.words for one in things if not one.is_met[slot]]
-        lacks += [one.words for one in links if not one.value[slot]]
+        lacks += [one.words for one in links if not one.is_met[slot]]
         by = [*grounds, *["image"] * bool(self._margins[slot] >= SOME_LOOK)]
         return Ranked(float(self.scores[slot]), whole, match, by, [] if whole else lacks)
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from scenecaps.core import box_vectors
+from scenecaps.core import box_vectors, maybe
 from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject, Tagged, confidence, plain_label
 from scenecaps.edits.original import facts_of, original_of
 from scenecaps.formats.xmp.tags import date_in
@@ -21,6 +21,8 @@ OWNERS = {
     "attributes": "nodes",
     "edges": "nodes",
     "names": "nodes",
+    "maybe": "records",
+    "maybe_edges": "maybe",  # of which that is the object
     "keys": "records",  # it has only words, those of the full-text index's column
     "facets": "records",
     "things": "records",
@@ -56,6 +58,10 @@ def add_record(tables: dict[str, Rows], graph: SceneGraph, known: Identities, re
         tables["nodes"].add(plain(tag.label), confidence(tag), record, NO_OBJECT)
     for subject, predicate, object_, score in sorted([*edges, *_edges(graph, nodes)], key=lambda one: one[0]):
         tables["edges"].add(predicate, score, subject, object_)
+    for label, predicate, percent in maybe.unpacked(graph.maybe_shown):
+        row = tables["maybe"].add(plain(label), 0 if predicate else percent / 100, record)
+        if predicate:
+            tables["maybe_edges"].add(plain(predicate), percent / 100, row)
 
 
 def add_facets(facets: Rows, graph: SceneGraph, known: Identities, record: int) -> None:

@@ -23,7 +23,7 @@ from scenecaps.pretrained.text_tower import STORED
 
 logger = logging.getLogger(__name__)
 
-VERSION = 4  # raise it with any change to what is stored
+VERSION = 6  # raise it with any change to what is stored
 SLOTS = 2048  # the most lines of a segment. A line's row in `texts` is its segment's id * SLOTS + its slot
 MAX_SMALL_SEGMENTS, SECONDS_TO_WAIT = 32, 2
 LINE = np.dtype([("hash", "<u8"), ("offset", "<i8"), ("number", "<i4")])

@@ -74,6 +74,7 @@ class ModelsView:
             for edge in found.edges:
                 ends = self._things[edge.subject], self._things[edge.object]
                 self._actions[ends][edge.predicate] = confidence(edge)
+                self._claims.deeds.append((edge.predicate, ends[1], confidence(edge)))
             for person, tag in found.attributes:
                 self._actions[self._things[person], None][tag.label] = confidence(tag)
 

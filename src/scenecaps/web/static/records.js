@@ -1,6 +1,6 @@
 // Pure functions on records.
 
-export const NOT_EDITED = ["format", "image", "model", "caption", "as_described", "by_rules", "image_vector", "box_vectors"];
+export const NOT_EDITED = ["format", "image", "model", "caption", "as_described", "by_rules", "image_vector", "box_vectors", "maybe_shown"];
 
 export const scoreOf = (part) => part.score ?? 1;
 export const touches = (edge, id) => edge.subject === id || edge.object === id;
