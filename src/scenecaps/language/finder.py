@@ -1,5 +1,6 @@
 """Finding the words of a caption that name objects."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, Self
@@ -45,6 +46,13 @@ class Nouns:
             if (first, form) not in self._forms
         }
         self._longest = max(map(len, self._forms), default=1)
+
+    def __or__(self, other: "Nouns") -> Self:
+        """Both sets of names, in a fraction of the time that making them takes. The other's win."""
+        both = copy.copy(self)
+        both.kinds, both._forms = self.kinds | other.kinds, self._forms | other._forms
+        both._modified, both._longest = self._modified & other._modified, max(self._longest, other._longest)
+        return both
 
     @classmethod
     def from_lines(cls, lines: Iterable[str]) -> Self:

@@ -6,6 +6,7 @@ import json
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +26,7 @@ from scenecaps.library.search.look_alikes import LookAlikes
 from scenecaps.library.search.results import Results
 from scenecaps.library.search.segments import graph_in, keys_of
 from scenecaps.library.search.store import Store
+from scenecaps.library.search.terms import load_words
 from scenecaps.library.spreadsheet import SpreadsheetFile, records_beside
 
 
@@ -91,7 +93,9 @@ class Library:
                     None if self.path.is_file() and _has_a_record_a_line(file) else self._as_lines()
                 )
                 store = Store(None) if self._converted else self._store
-                self._index = Index(store.contents(self._converted or file, stamp), store)
+                with ThreadPoolExecutor(1) as beside:
+                    beside.submit(load_words)
+                    self._index = Index(store.contents(self._converted or file, stamp), store)
                 self._look_alikes: LookAlikes | None = None
                 if not self._converted:
                     self._problems = [

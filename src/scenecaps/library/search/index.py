@@ -13,7 +13,7 @@ from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.library.search import looks
 from scenecaps.library.search.query import Parser
 from scenecaps.library.search.rows import OWNERS
-from scenecaps.library.search.segments import RECORD, ROW, Segment
+from scenecaps.library.search.segments import RECORD, Segment
 from scenecaps.library.search.store import SLOTS, Contents, Store
 from scenecaps.library.search.texts import JOINT
 
@@ -26,18 +26,20 @@ class Table:
     def __init__(self, segments: Sequence[Segment], name: str) -> None:
         numbers: dict[str, int] = {}
         parts = [one.tables[name] for one in segments]
-        renumbered = (
-            np.array([numbers.setdefault(word, len(numbers)) for word in one.words[name]], np.intp)
-            for one in segments
-        )
-        words = [new[part["word"]] for new, part in zip(renumbered, parts, strict=True)]
-        self.word = np.concatenate([np.zeros(0, np.intp), *words])
+        total, start, first_owner = sum(map(len, parts)), 0, 0
+        self.word, self.owner, self.target = np.empty((3, total), np.intp)
+        self.score = np.empty(total, np.float32)
+        for segment, part in zip(
+            segments, parts, strict=True
+        ):  # each stays in the CPU's cache
+            own = slice(start, start := start + len(part))
+            renumbered = [numbers.setdefault(word, len(numbers)) for word in segment.words[name]]
+            np.array(renumbered, np.intp).take(part["word"], out=self.word[own], mode="clip")
+            np.maximum(part["score"], LEAST, out=self.score[own])
+            np.add(part["owner"], first_owner, out=self.owner[own])
+            np.add(part["target"], first_owner * (name == "edges"), out=self.target[own])
+            first_owner += len(segment.tables[OWNERS[name]])
         self.numbers, self.words = numbers, list(numbers)
-        sizes = np.array([len(one.tables[OWNERS[name]]) for one in segments], np.intp)
-        starts = (sizes.cumsum() - sizes).repeat(list(map(len, parts)))
-        rows = np.concatenate([np.zeros(0, ROW), *parts])
-        self.score, self.owner = rows["score"].clip(LEAST), rows["owner"] + starts
-        self.target = rows["target"] + starts * (name == "edges")
 
     def __len__(self) -> int:
         return len(self.word)

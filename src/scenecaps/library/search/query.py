@@ -80,7 +80,7 @@ class Parser:
         verbs: Collection[str],
     ) -> None:
         """The arguments are the words of the library, which may be any."""
-        self._names = all_names(frozenset(one for one in (*labels, *names) if not lexicon().noun(one)))
+        self._names = all_names([one for one in (*labels, *names) if not lexicon().noun(one)])
         self._proper, self._attributes = names, attributes
         self._verbs = _VERBS | {form for words in verbs for form in progressive_forms(verb_of(words))}
 

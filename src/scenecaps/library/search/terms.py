@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from scenecaps.core.graph import plain_label
 from scenecaps.language.finder import Nouns
@@ -25,17 +25,28 @@ def plain_text(text: str) -> str:
 plain = lru_cache(maxsize=1 << 16)(plain_text)  # for labels, which recur
 
 
-@lru_cache(maxsize=2)
-def all_names(labels: frozenset[str] = frozenset()) -> Nouns:
-    """The lexicon's names and these labels, each with its usual word."""
-    words = lexicon()
-    nouns = [entry for entry in words.entries if entry.kind in NOUN_KINDS]
+@cache
+def _usual_names() -> Nouns:
+    nouns = [entry for entry in lexicon().entries if entry.kind in NOUN_KINDS]
     names = {plain(name): entry.word for entry in nouns for name in entry.synonyms}
-    names |= {plain(entry.word): entry.word for entry in nouns} | {label: label for label in labels}
-    # People say "double decker" for the bus.
+    return _with_starts(names | {plain(entry.word): entry.word for entry in nouns})
+
+
+def _with_starts(names: dict[str, str]) -> Nouns:
+    """People say "double decker" for the bus."""
     starts = {start: word for name, word in names.items() if (start := name.rpartition(" ")[0]).count(" ")}
-    starts = {start: word for start, word in starts.items() if not any(map(is_known, start.split()[-1:]))}
-    return Nouns(starts | names)
+    return Nouns({start: word for start, word in starts.items() if not is_known(start.split()[-1])} | names)
+
+
+def all_names(labels: Collection[str] = ()) -> Nouns:
+    """The lexicon's names and these labels, each with its usual word."""
+    return _usual_names() | _with_starts({label: label for label in labels}) if labels else _usual_names()
+
+
+def load_words() -> None:
+    """All that reading a query needs. It takes as long as loading a large index."""
+    _usual_names()
+    progressive("ride")
 
 
 def is_known(word: str) -> bool:
