@@ -45,7 +45,11 @@ def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
     samples = [sample for is_staged, some in sources if not is_staged for sample in some]
     texts = [sample.graph for is_staged, some in sources if is_staged for sample in some]
     if data.predicates:
-        unify_predicates([*(sample.graph for sample in (*samples, *validation)), *texts], data.predicates)
+        unify_predicates(
+            [*(sample.graph for sample in (*samples, *validation)), *texts],
+            data.predicates,
+            data.other_predicates,
+        )
     graphs = (sample.graph for sample in samples)
     unseen = held_out_types(graphs, data.held_out_triplets) if data.held_out_triplets else set()
 
@@ -57,6 +61,8 @@ def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
         drawn = data.validation_share and lot(_name(sample.graph)) < data.validation_share
         triplets = triplet_types(sample.graph) if unseen or data.held_out_objects else ()
         (validation if drawn or any(map(is_unseen, triplets)) else train).append(sample)
+    if data.other_predicates:  # a model is measured on its own predicates
+        unify_predicates([sample.graph for sample in validation], data.predicates)
     plays = staged([one for one in text_triplets(texts) if not is_unseen(one)], [one.graph for one in train])
     return [
         *train,

@@ -68,6 +68,9 @@ def _inputs(method: str, settings: Any) -> Iterator[Shape]:
     if method in ("score", "classify"):
         yield from ((FLOAT, "O", label), (FLOAT, "O", visual), (BOOL, "O"), (FLOAT, "O", 4), (BOOL, "O"))
         yield from ((FLOAT, "O", 2), (LONG, "O"), (LONG, "P", 2), (FLOAT, "P", visual))
+        yield from [(FLOAT, "U", label)] * (
+            method == "score" and getattr(settings.network, "head", "") == "open"
+        )
     elif method in ("of_objects", "of_photos"):
         yield from ((FLOAT, "O", (2 if method == "of_objects" else 3) * visual), (FLOAT, "O", label))
     elif method == "encode" and settings.network.copy_head:

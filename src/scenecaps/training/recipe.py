@@ -81,6 +81,8 @@ class Data(Settings):
     folds: bool = False
     # If given, the only predicates, each with the data sets' other words for it.
     predicates: dict[Label, list[Label]] = {}
+    # With those, an open head also learns from every other wording that the data has this often.
+    other_predicates: PositiveInt | None = None
 
 
 class Schedule(Settings):
@@ -149,6 +151,8 @@ class RelationRecipe(_TunableRecipe):
         sources = [*self.data.train, *self.data.validation]
         if (self.task == "sgdet") != any(source.detections for source in sources):
             raise ValueError('task = "sgdet" and a source\'s `detections` need each other')
+        if self.data.other_predicates and not (self.data.predicates and self.network.head == "open"):
+            raise ValueError('other_predicates needs [data.predicates] and head = "open"')
         if self.task == "sgcls" and (
             self.network.head == "frequency" or "visual" not in self.network.streams
         ):

@@ -6,7 +6,7 @@ Shapes: P pairs, K classes (the background, then the predicates), capsules of si
 import torch
 from torch import Tensor, nn
 
-from scenecaps.models.relations.capsules import PrimaryCapsules, SelfAttentionRouting, lengths
+from scenecaps.models.relations.capsules import OpenRouting, PrimaryCapsules, SelfAttentionRouting, lengths
 from scenecaps.models.relations.encoders import mlp
 from scenecaps.models.relations.settings import Architecture
 from scenecaps.models.relations.streams import Stream
@@ -17,7 +17,7 @@ def _concatenated(streams: dict[str, Stream]) -> Tensor:
 
 
 class CapsuleHead(nn.Module):
-    def __init__(self, settings: Architecture, widths: dict[str, int], classes: int) -> None:
+    def __init__(self, settings: Architecture, widths: dict[str, int], classes: int, label_size: int) -> None:
         super().__init__()
         count, size = settings.primary_capsules, settings.primary_size
         self.primary = nn.ModuleDict(
@@ -25,22 +25,33 @@ class CapsuleHead(nn.Module):
             if settings.concatenate_streams
             else {name: PrimaryCapsules(width, count, size) for name, width in widths.items()}
         )
-        self.routing = SelfAttentionRouting(count * len(widths), size, classes, settings.capsule_size)
+        inputs, outputs = count * len(widths), settings.capsule_size
+        self.routing = (
+            OpenRouting(
+                (inputs, size, outputs),
+                classes - 1,
+                label_size,
+                settings.predicate_width,
+                settings.predicate_noise,
+            )
+            if settings.head == "open"
+            else SelfAttentionRouting(inputs, size, classes, outputs)
+        )
 
-    def capsules(self, streams: dict[str, Stream]) -> Tensor:
-        """[P, K, d]."""
+    def capsules(self, streams: dict[str, Stream], *phrases: Tensor) -> Tensor:
+        """[P, K, d]. An open head takes the vectors of further phrases, and has their capsules last."""
         if "all" in self.primary:
-            return self.routing(self.primary["all"](_concatenated(streams)))
+            return self.routing(self.primary["all"](_concatenated(streams)), *phrases)
         # A stream without input has capsules of length zero, which cast no vote.
         primary = [
             self.primary[name](stream.features) * stream.present[:, None, None]
             for name, stream in streams.items()
         ]
-        return self.routing(torch.cat(primary, dim=1))
+        return self.routing(torch.cat(primary, dim=1), *phrases)
 
-    def forward(self, streams: dict[str, Stream]) -> Tensor:
+    def forward(self, streams: dict[str, Stream], *phrases: Tensor) -> Tensor:
         """The capsules' lengths, [P, K]."""
-        return lengths(self.capsules(streams))
+        return lengths(self.capsules(streams, *phrases))
 
 
 class SoftmaxHead(nn.Module):

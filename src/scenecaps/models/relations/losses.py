@@ -22,9 +22,15 @@ class LossSettings(Settings):
     object_weight: float = Field(default=1.0, ge=0)  # of the object labels' cross-entropy
 
 
-def margin_losses(lengths: Tensor, targets: Tensor, settings: LossSettings) -> Tensor:
-    """Eq. 9 for each pair: capsule lengths [P, K] and true capsules [P] give losses [P]."""
+def margin_losses(
+    lengths: Tensor, targets: Tensor, settings: LossSettings, spared: Tensor | None = None
+) -> Tensor:
+    """Eq. 9 for each pair: capsule lengths [P, K] and true capsules [P] give losses [P].
+
+    The capsules that are `spared`, [P, K], may be true too, and count neither way.
+    """
     is_true = functional.one_hot(targets, lengths.shape[1]).bool()
+    lengths = lengths if spared is None else lengths * (is_true | ~spared)
     too_short = (settings.positive_margin - lengths).clamp(min=0).square()
     too_long = settings.negative_weight * (lengths - settings.negative_margin).clamp(min=0).square()
     if settings.open_background:

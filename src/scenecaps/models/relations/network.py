@@ -34,26 +34,36 @@ class RelationNetwork(nn.Module):
         if network.head == "frequency":
             return  # the counts are the whole model
         self.streams = StreamEncoder(network, settings.label_size, settings.visual_size)
-        head = CapsuleHead if network.head == "capsules" else SoftmaxHead
-        self.head = head(network, self.streams.widths, len(settings.predicates) + 1)
+        sizes = self.streams.widths, len(settings.predicates) + 1
+        self.head = (
+            SoftmaxHead(network, *sizes)
+            if network.head == "softmax"
+            else CapsuleHead(network, *sizes, settings.label_size)
+        )
         self.classifier = nn.Linear(network.entity_width, len(settings.classes)) if settings.classes else None
 
     def forward(
-        self, scenes: Sequence[Scene], pairs: Sequence[np.ndarray], classify: bool = False
+        self,
+        scenes: Sequence[Scene],
+        pairs: Sequence[np.ndarray],
+        *phrases: np.ndarray,
+        classify: bool = False,
     ) -> Prediction:
-        """`pairs` holds each scene's pairs of object positions, [P_scene, 2]."""
+        """`pairs` holds each scene's pairs of object positions, [P_scene, 2]. An open head needs `phrases`."""
         objects = self._prepared(scenes, pairs)
         context = self.streams.context(objects)
         logits = None
         if classify and self.classifier:
             blind = self.streams.context(objects, hide_labels=True) if self.streams.label_context else context
             logits = self.classifier(blind)
-        return Prediction(self.head(self.streams(objects, context)), logits)
+        return Prediction(self.head(self.streams(objects, context), *as_tensors(phrases, self)), logits)
 
     def score(self, *batch: Tensor) -> tuple[Tensor]:
-        """[P, K]."""
-        objects = self.streams.prepared(*batch)
-        return (self.head(self.streams(objects, self.streams.context(objects))),)
+        """[P, K]. For an open head, the last input holds the vectors of further phrases."""
+        objects = self.streams.prepared(*batch[: len(Batch._fields)])
+        return (
+            self.head(self.streams(objects, self.streams.context(objects)), *batch[len(Batch._fields) :]),
+        )
 
     def classify(self, *batch: Tensor) -> tuple[Tensor]:
         """Probabilities, [O, object classes], from the photo and the boxes alone."""

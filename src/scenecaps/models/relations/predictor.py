@@ -28,6 +28,7 @@ class RelationPredictor(Predictor):
         self.vectors = LabelVectors(
             encoder, settings.labels, network.table("label_vectors"), settings.network.broader_share
         )
+        self._phrases = LabelVectors(encoder, [], network.table("label_vectors")[:0])
         self._scorer = Scorer(settings, network.table("triplet_counts"))
 
     @staticmethod
@@ -71,27 +72,41 @@ class RelationPredictor(Predictor):
             return []
         return top_relations(graph, *self.score(graph, grid), self.settings.predicates, count, all_predicates)
 
-    def score(self, graph: SceneGraph, grid: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """The candidate pairs' positions, [P, 2], and each predicate's score for them, [P, predicates]."""
-        return next(self._score_all([(graph, grid)]))
+    @property
+    def is_open(self) -> bool:
+        """Whether it scores any phrase, and not only its own predicates."""
+        return self.settings.network.head == "open"
+
+    def score(
+        self, graph: SceneGraph, grid: np.ndarray | None, phrases: Sequence[str] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The candidate pairs' positions, [P, 2], and each predicate's score for them, [P, predicates].
+
+        An open model's `phrases` get further columns, and change no other.
+        """
+        return next(self._score_all([(graph, grid)], phrases))
 
     def _score_all(
-        self, graphs: Sequence[tuple[SceneGraph, np.ndarray | None]]
+        self, graphs: Sequence[tuple[SceneGraph, np.ndarray | None]], phrases: Sequence[str] = ()
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         waiting: list[tuple[SceneGraph, Scene]] = []
         pairs = 0
         for graph, grid in graphs:
             if waiting and pairs + len(graph.objects) ** 2 > PAIRS_AT_ONCE:
-                yield from self._score(*zip(*waiting, strict=True))
+                yield from self._score(waiting, phrases)
                 waiting, pairs = [], 0
             waiting.append((graph, Scene.from_graph(graph, self.vectors, grid)))
             pairs += len(graph.objects) ** 2
         if waiting:
-            yield from self._score(*zip(*waiting, strict=True))
+            yield from self._score(waiting, phrases)
 
     def _score(
-        self, graphs: Sequence[SceneGraph], scenes: Sequence[Scene]
+        self, waiting: Sequence[tuple[SceneGraph, Scene]], phrases: Sequence[str]
     ) -> list[tuple[np.ndarray, np.ndarray]]:
+        graphs, scenes = zip(*waiting, strict=True)
+        width = 1 + len(self.settings.predicates) + len(phrases)
+        # The last row is spare, since a graph in ONNX takes no empty axis here.
+        asked = [np.stack([*(self._phrases[one] for one in phrases), self._phrases.blank])] * self.is_open
         pairs = [scene.all_pairs(overlapping=self.settings.protocol.overlap) for scene in scenes]
         values: Sequence[np.ndarray | None] = [None] * len(scenes)
         if self.settings.network.head != "frequency":
@@ -99,10 +114,12 @@ class RelationPredictor(Predictor):
             starts = range(0, max(map(len, pairs)), PAIRS_AT_ONCE)
             passes = ([ends[start : start + PAIRS_AT_ONCE] for ends in pairs] for start in starts)
             found = [
-                self.network("score", *batch_of(scenes, part, self.settings.visual_size))[0]
+                self.network("score", *batch_of(scenes, part, self.settings.visual_size), *asked)[0][
+                    :, :width
+                ]
                 for part in passes
             ]
-            rows = np.concatenate([np.zeros((0, len(self.settings.predicates) + 1), np.float32), *found])
+            rows = np.concatenate([np.zeros((0, width), np.float32), *found])
             values = np.split(rows, np.cumsum([len(ends) for ends in pairs[:-1]], dtype=int))
         return [
             (ends, self._scorer.scores(graph, ends, found))

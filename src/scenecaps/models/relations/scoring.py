@@ -24,13 +24,15 @@ class Scorer:
         output, with_bias = self._settings.output, self._settings.protocol.frequency_bias
         if values is None:
             return self._frequencies.prior(self._counts(graph, pairs))[:, 1:]
-        scores = (softmax(values) if output.scoring == "softmax" else values)[:, 1:] * self._rarity
+        known = len(self._rarity)  # an open model's further phrases follow, and training has no count of them
+        scores = (softmax(values) if output.scoring == "softmax" else values)[:, 1:].copy()
+        scores[:, :known] *= self._rarity
         if output.scoring == "foreground":
-            scores = scores * (1 - values[:, :1])
+            scores *= 1 - values[:, :1]
         if with_bias:
-            scores = scores * self._frequencies.prior(self._counts(graph, pairs))[:, 1:]
+            scores[:, :known] *= self._frequencies.prior(self._counts(graph, pairs))[:, 1:]
         if output.seen_factor < 1:
-            scores = np.where(self._counts(graph, pairs)[:, 1:] > 0, scores * output.seen_factor, scores)
+            scores[:, :known] *= np.where(self._counts(graph, pairs)[:, 1:] > 0, output.seen_factor, 1)
         return scores
 
     def _counts(self, graph: SceneGraph, pairs: np.ndarray) -> np.ndarray:

@@ -28,16 +28,23 @@ class Encoders(Settings):
     label_context: bool = False
     # Not in the paper: the spatial encoder sees how far the boxes overlap, and offsets on a log scale.
     overlap_features: bool = False
+    # Not in the paper: each box is also pooled by SigLIP's own head, and a pair is seen where its boxes meet.
+    text_aligned: bool = False
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
         if self.entity_width % self.entity_heads:
             raise ValueError("entity_width must be a multiple of entity_heads")
+        if self.text_aligned and self.visual_encoder != hub.IMAGE_ENCODER:
+            raise ValueError(f"text_aligned needs the visual_encoder {hub.IMAGE_ENCODER}")
         return self
 
 
 class Architecture(Encoders):
-    head: Literal["capsules", "softmax", "frequency"] = "capsules"
+    # "capsules" are the paper's, one for each predicate. "open" ones are made from its label vector.
+    head: Literal["capsules", "open", "softmax", "frequency"] = "capsules"
+    predicate_width: PositiveInt = 96  # of the code through which a label vector becomes a capsule
+    predicate_noise: float = Field(default=0.3, ge=0)  # on that vector in training, so that its like work too
     concatenate_streams: bool = False  # one set of primary capsules for all streams: the paper's Table 4
     glove: str | None = None  # a file of word vectors that takes the label encoder's place
     primary_capsules: PositiveInt = 16

@@ -53,6 +53,7 @@ def build_model(
     architecture = old.network if old else recipe.network
     graphs = [sample.graph for sample in train]
     found = {plain_label(edge.predicate) for graph in graphs for edge in graph.relations}
+    found &= recipe.data.predicates.keys() if recipe.data.other_predicates else found
     predicates = _grown(
         old.predicates if old else [], found - {*(old.output.wording.values() if old else ())}
     )
@@ -71,7 +72,7 @@ def build_model(
 
     vectors = [base.weights["label_vectors"]] if base else []
     if new_labels := labels[len(old.labels) if old else 0 :]:
-        vectors.append(_label_vectors(architecture, new_labels, data_folder))
+        vectors.append(label_vectors(architecture, new_labels, data_folder))
     rows = {label: row for row, label in enumerate(labels)}
     capsule_of = capsule_numbers(predicates, base)
     counts = count_triplets(triplet for graph in graphs for triplet in _triplets(graph, rows, capsule_of))
@@ -94,6 +95,10 @@ def build_model(
     if base:
         _inherit(network, base)
     network.label_vectors.copy_(torch.from_numpy(np.concatenate(vectors)))
+    if architecture.head == "open":
+        network.head.routing.vectors.copy_(
+            torch.from_numpy(label_vectors(architecture, predicates, data_folder))
+        )
     network.triplet_counts.copy_(torch.from_numpy(counts))
     return settings, network
 
@@ -107,7 +112,7 @@ def _grown(old: list[str], found: set[str]) -> list[str]:
     return [*old, *sorted(found - {*old})]
 
 
-def _label_vectors(architecture: Architecture, labels: list[str], data_folder: Path) -> np.ndarray:
+def label_vectors(architecture: Architecture, labels: list[str], data_folder: Path) -> np.ndarray:
     if architecture.glove:
         vectors = glove_labels(data_folder / architecture.glove, labels)
     else:
@@ -121,7 +126,7 @@ def _triplets(
     """Each relation, and as the background each pair that has none."""
     row_of = {item.id: rows[plain_label(item.label)] for item in graph.objects if item.label}
     for edge in graph.relations:
-        if edge.subject in row_of and edge.object in row_of:
+        if {edge.subject, edge.object} <= row_of.keys() and plain_label(edge.predicate) in capsule_of:
             yield row_of[edge.subject], row_of[edge.object], capsule_of[plain_label(edge.predicate)]
     if related := {(edge.subject, edge.object) for edge in graph.relations}:
         yield from (
