@@ -42,6 +42,7 @@ class Claim:
     evidence: dict[str, float] = field(default_factory=dict)
     # The score of a user's own model, which the scorer was not fitted to, and which therefore stands.
     own_score: float | None = None
+    is_asked_for: bool = False  # its words are the user's own, so it wins its pair if it holds
     score: float = 0.0
 
 

@@ -42,11 +42,15 @@ def hear(panel: Panel, seen: Observation, doubted: Reading | None = None) -> tup
         tagger.propose(claims, seen.sight, grounder)
     for reading in every:
         reading.find_candidates(grounder)
-    view = ModelsView(panel.models, claims, seen.grids, panel.own)
+    said = (edge.predicate for reading in every for edge in reading.graph.relations)
+    view = ModelsView(panel.models, claims, seen.grids, panel.own, [*said, *seen.predicates])
     if not seen.kind:
         view.propose(grounder)
     for reading in every:
         reading.propose(claims, grounder, view.name_fit, view.pair_fit)
+    own = view.propose_asked(seen.predicates) if not seen.kind else []
+    for claim in claims.of_kind("relation"):
+        claim.is_asked_for |= claim.words in seen.predicates
 
     detector.weigh(claims, seen.detections)
     tagger.weigh(claims, seen.sight)
@@ -56,6 +60,7 @@ def hear(panel: Panel, seen: Observation, doubted: Reading | None = None) -> tup
     if seen.narration:
         asked = (claim for one in ([doubted] if doubted else leads) for claim in one.claims)
         narrator.ask(seen.narration, [claim for claim in asked if doubted or "detector" not in claim.seen_by])
+        narrator.ask(seen.narration, own)
     return claims, leads
 
 

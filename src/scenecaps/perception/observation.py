@@ -19,3 +19,4 @@ class Observation:
     narration: Narration | None = None
     sentences: Sequence[Sentence] = ()
     writing: Sequence[Writing] = ()
+    predicates: Sequence[str] = ()  # a user's own, to look for

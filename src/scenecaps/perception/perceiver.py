@@ -31,6 +31,7 @@ from scenecaps.perception.witnesses.reader import read_writing
 from scenecaps.perception.witnesses.sentences import in_a_photos_words
 from scenecaps.perception.witnesses.sight import Sight
 from scenecaps.perception.witnesses.tagger import holds_no_things, kind_of
+from scenecaps.perception.witnesses.words import is_predicate
 from scenecaps.photos.pixels import Photo, PhotoSource, open_photo
 from scenecaps.pretrained import hub
 from scenecaps.pretrained.devices import cpu_threads, one_blas_thread
@@ -131,7 +132,7 @@ class Perceiver:
             found = iter(
                 compress(early.result(), wanted) if early else self._detections([*compress(photos, wanted)])
             )
-        narrator = self.networks.narrator
+        narrator, predicates = self.networks.narrator, list(filter(is_predicate, words))
         for photo, grid, sight, kind, has_things in zip(photos, grids, sights, kinds, wanted, strict=True):
             is_shown = not shows_nothing(photo.image)
             with _narrating():
@@ -146,7 +147,9 @@ class Perceiver:
                 read_writing(self.networks.reader, photo.image, photo.size, photo.larger) if is_read else []
             )
             detections = next(found) if has_things else []
-            yield Observation(photo.size, grid, sight, kind, detections, narration, sentences, writing)
+            yield Observation(
+                photo.size, grid, sight, kind, detections, narration, sentences, writing, predicates
+            )
 
     def sight(self, grids: Grids, words: tuple[str, ...]) -> Sight:
         return Sight(grids(hub.IMAGE_ENCODER), self.networks.words(words))

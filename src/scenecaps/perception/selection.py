@@ -43,6 +43,8 @@ def select(claims: Claims, readings: Sequence[Reading], kind: str | None = None)
         claim.score = min(claim.score, head.score)
 
     def merit(claim: Claim) -> float:
+        if claim.is_asked_for:
+            return 4 + claim.score
         if claim.kind == "relation" and claim in account and claim.score >= MAIN:
             return 2 + (claim in said) + claim.score  # the broader one only stands in for it
         if claim.kind == "name" and claim in alike and claim.score >= TOLD:

@@ -1,7 +1,7 @@
 """The trained models as witnesses: attributes, interactions and CAPSGG."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -15,14 +15,22 @@ from scenecaps.perception.grounding import Grounder
 from scenecaps.pretrained.encoders import Grids
 
 PROPOSED = 0.3
+ASKED, ASKED_PAIRS = 0.15, 2  # the least score at which a user's predicate is looked into, and for how many
 SAME_AGE = {"child": ("child", "boy", "girl", "baby"), "toddler": ("child", "boy", "girl", "baby")}
 
 
 class ModelsView:
     """What the models make of the things that have a box."""
 
-    def __init__(self, models: GraphModels, claims: Claims, grids: Grids, own: Collection[Witness]) -> None:
-        """`own` are the models that the scorer was not fitted to."""
+    def __init__(
+        self,
+        models: GraphModels,
+        claims: Claims,
+        grids: Grids,
+        own: Collection[Witness],
+        phrases: Iterable[str] = (),
+    ) -> None:
+        """`own` are the models that the scorer was not fitted to. `phrases` are further predicates to score."""
         self._models, self._claims, self._grids, self._own = models, claims, grids, own
         self._things = [one for one in claims.things if one.box]
         self._looks: dict[Thing, dict[str, float]] = defaultdict(dict)
@@ -33,11 +41,8 @@ class ModelsView:
         graph = self._graph(self._things)
         self._score_attributes(graph)
         self._score_interactions(graph)
-        if models.relations and self._things[1:]:
-            pairs, scores = models.relations.score(graph, grids_for(models.relations, [grids])[0])
-            for (one, other), row in zip(pairs.tolist(), scores.tolist(), strict=True):
-                found = zip(models.relations.settings.predicates, row, strict=True)
-                self._pairs[self._things[one], self._things[other]] = dict(found)
+        self._phrases: dict[tuple[Thing, Thing], dict[str, float]] = defaultdict(dict)
+        self._score_relations(graph, list(dict.fromkeys(phrases)))
 
     def _graph(self, things: list[Thing]) -> SceneGraph:
         objects = [
@@ -68,6 +73,15 @@ class ModelsView:
                 named = zip(settings.names, names, strict=True)
                 self._names[thing] = {name: score for (_, name), score in named if score}
 
+    def _score_relations(self, graph: SceneGraph, phrases: list[str]) -> None:
+        if (model := self._models.relations) and self._things[1:]:
+            known, phrases = model.settings.predicates, phrases * model.is_open
+            pairs, scores = model.score(graph, grids_for(model, [self._grids])[0], phrases)
+            for (one, other), row in zip(pairs.tolist(), scores.tolist(), strict=True):
+                ends = self._things[one], self._things[other]
+                self._pairs[ends] = dict(zip(known, row, strict=False))
+                self._phrases[ends] = dict(zip(phrases, row[len(known) :], strict=True))
+
     def _score_interactions(self, graph: SceneGraph) -> None:
         if model := self._models.interactions:
             (found,) = model.score_all([graph], grids_for(model, [self._grids]), 0.01)
@@ -92,7 +106,8 @@ class ModelsView:
             return 0.5
         known = self._pairs[subject, target] | self._actions[subject, target]
         is_near = boxes.gap(subject.box, target.box) < 0.02
-        return (_best_like(known, predicate) + max(known.values(), default=0) + is_near / 2) / 2
+        own = max(_best_like(known, predicate), self._phrases[subject, target].get(predicate, 0))
+        return (own + max(known.values(), default=0) + is_near / 2) / 2
 
     def propose(self, grounder: Grounder) -> None:
         claims = self._claims
@@ -120,6 +135,17 @@ class ModelsView:
             thing = next(known, None) or grounder.setting(tag.label)
             self._vouch(claims.propose("attributes", "name", tag.label, thing), "attributes", tag.score)
 
+    def propose_asked(self, predicates: Iterable[str]) -> list[Claim]:
+        """Each of a user's predicates for the pairs that it fits best. The other witnesses then judge it."""
+        proposed = []
+        for words in predicates:
+            fits = {ends: own[words] for ends, own in self._phrases.items() if own.get(words, 0) >= ASKED}
+            named = (ends for ends in fits if all(one.names for one in ends))
+            for ends in sorted(named, key=lambda ends: -fits[ends])[:ASKED_PAIRS]:
+                proposed.append(claim := self._claims.propose("relations", "relation", words, *ends))
+                claim.source = claim.source or "relation"
+        return proposed
+
     def _vouch(self, claim: Claim, witness: Witness, score: float | None) -> None:
         claim.evidence[f"{witness}.proposes"] = score or 0
         if witness in self._own and score and (claim.kind != "name" or score > 0.5):
@@ -144,6 +170,11 @@ class ModelsView:
                 if known := self._pairs[thing, claim.target]:
                     evidence["relations.like"] = log(_best_like(known, words))
                     evidence["relations.any"] = log(max(known.values()))
+                    own = self._phrases[thing, claim.target].get(words, known.get(words, 0))
+                    evidence |= {
+                        "relations.own": own,
+                        "relations.share": own / max(*known.values(), own, 1e-6),
+                    }
                     evidence["relations.knows"] = lexicon().usual(words) in known
 
     def _weigh_action(self, claim: Claim) -> None:

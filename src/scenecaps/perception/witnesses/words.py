@@ -12,7 +12,9 @@ import numpy as np
 from scenecaps.core.arrays import softmax
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import plain_label
+from scenecaps.language.inflection import is_known_verb, is_progressive
 from scenecaps.language.lexicon import lexicon
+from scenecaps.language.phrases import is_preposition
 from scenecaps.pretrained.prompts import prompt_of
 from scenecaps.pretrained.text_tower import SHARPNESS, stored_table, text_vector
 
@@ -37,9 +39,18 @@ def checked_words(words: Iterable[str]) -> list[str]:
     return labels
 
 
+def is_predicate(words: str) -> bool:
+    """Such as "bowing", "blowing into" or "chained to", but not "building" or "washing machine"."""
+    first, last = words.split()[0], words.split()[-1]
+    if lexicon().noun(words):
+        return False
+    return is_preposition(last) or (first == last and is_progressive(first) and is_known_verb(first))
+
+
 class Words:
     def __init__(self, own: Sequence[str] = ()) -> None:
         """`own` are a user's words. Only those that are not stored need the text tower."""
+        own = [word for word in own if not is_predicate(word)]
         (stored, self._vectors), table = stored_table("pictures"), lexicon()
         if new := [word for word in dict.fromkeys(own) if word not in stored]:
             self._vectors = np.concatenate([self._vectors, [text_vector(prompt_of(word)) for word in new]])
