@@ -45,6 +45,7 @@ _ADAMW = {
 }
 _WITH_PHOTOS = _ADAMW | {
     "task": "sgcls",
+    "network.visual_encoder": hub.VISUAL_ENCODER,
     "network.streams": ["visual", "text", "position"],
     "sampling.max_background_pairs": 32,
 }

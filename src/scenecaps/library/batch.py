@@ -10,6 +10,7 @@ from scenecaps.core.graph import SceneGraph
 from scenecaps.core.threads import batched
 from scenecaps.formats.records import scan_records
 from scenecaps.library.output import Output
+from scenecaps.perception.records import one_warning_of_missing_photos
 
 if TYPE_CHECKING:
     from scenecaps.pipeline import Describer
@@ -45,5 +46,6 @@ def transform_records(
         else:
             output.fail(str(first))
 
-    for batch in batched(scan_records(path), batch_size):
-        process(batch)
+    with one_warning_of_missing_photos():
+        for batch in batched(scan_records(path), batch_size):
+            process(batch)

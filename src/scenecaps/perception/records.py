@@ -1,6 +1,8 @@
 """A record that exists, and its photo: `relate`, and the benchmarks' predictions."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from scenecaps.pretrained.encoders import Grids
 
 logger = logging.getLogger(__name__)
 
+NO_PHOTO = "%s; going on without the photo"
 Folder = str | PathLike[str] | None
 
 
@@ -106,8 +109,29 @@ def photo_if_readable(perceiver: Perceiver, graph: SceneGraph, folder: Folder) -
     try:
         return _open_named(perceiver, graph.image.path, folder) if graph.image and graph.image.path else None
     except ScenecapsError as error:
-        logger.warning("%s; going on without the photo", error)
+        logger.warning(NO_PHOTO, error)
         return None
+
+
+@contextmanager
+def one_warning_of_missing_photos() -> Iterator[None]:
+    """A data set's records often come without their photos."""
+    causes: list[str] = []
+
+    def is_other(record: logging.LogRecord) -> bool:
+        causes.extend(
+            [str(record.args[0])] if record.msg == NO_PHOTO and isinstance(record.args, tuple) else []
+        )
+        return record.msg != NO_PHOTO
+
+    logger.addFilter(is_other)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_other)
+        if count := len(set(causes)):
+            more = f", and without {count - 1:,} more that cannot be read; --photos says where paths start"
+            logger.warning(NO_PHOTO + more * (count > 1), causes[0])
 
 
 def _open_named(perceiver: Perceiver, path: str, folder: Folder) -> Photo:

@@ -1,6 +1,7 @@
 """Checkpoints: weights, optimiser state and step in one safetensors file, so nothing is unpickled."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,20 +12,35 @@ from torch.optim import Optimizer
 
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.formats.common.writing import replacing
+from scenecaps.pretrained import hub
+from scenecaps.training.recipe import Recipe
 
 CHECKPOINT_FORMAT = "scenecaps-checkpoint/1"
+
+
+def with_stored_encoder(recipe: Recipe, checkpoint: Path) -> Recipe:
+    """A run that has begun keeps its encoder, whatever the default is by now. Those of 0.1.0 do not name it."""
+    network = recipe.network
+    if "visual_encoder" not in network.model_fields_set:
+        with suppress(OSError, SafetensorError), safe_open(checkpoint, "pt") as file:
+            encoder = {"visual_encoder": (file.metadata() or {}).get("visual_encoder") or hub.VISUAL_ENCODER}
+            # The keys that the recipe sets identify its run, so this one must not count as set.
+            network = network.model_construct(network.model_fields_set, **dict(network) | encoder)
+    return recipe.model_construct(recipe.model_fields_set, **dict(recipe) | {"network": network})
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
     run: str  # a digest of the recipe and data; another run's checkpoint is refused
+    visual_encoder: str = ""
 
     def save(self, network: nn.Module, optimizer: Optimizer, step: int) -> None:
         tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
         for parameter, state in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer/{parameter}/{name}": value for name, value in state.items()}
         metadata = {"format": CHECKPOINT_FORMAT, "run": self.run, "step": str(step)}
+        metadata["visual_encoder"] = self.visual_encoder
         data = safetensors.torch.save(
             {name: value.cpu().contiguous() for name, value in tensors.items()}, metadata
         )

@@ -15,7 +15,7 @@ from scenecaps.training.attributes.task import AttributeTask
 from scenecaps.training.calibration import fit_calibrations
 from scenecaps.training.captions.self_critical import SelfCriticalTask
 from scenecaps.training.captions.task import CaptionTask
-from scenecaps.training.checkpoints import Checkpoint
+from scenecaps.training.checkpoints import Checkpoint, with_stored_encoder
 from scenecaps.training.data import Sample, read_data
 from scenecaps.training.holdout import FOLDS, fold_folder, fold_of
 from scenecaps.training.interactions.task import InteractionTask
@@ -60,6 +60,7 @@ def _train(
     is_fold: bool,
 ) -> None:
     checkpoint_path = out / "checkpoints" / f"{recipe.part}.safetensors"
+    recipe = with_stored_encoder(recipe, checkpoint_path)
     try:
         checkpoint_path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -100,7 +101,8 @@ def _train(
     keys = recipe.model_dump(mode="json", exclude_unset=True, exclude={"output", "search"})
     cider = keys.pop("cider", None)
     run = model_folder.digest([keys, [sample.graph.to_json() for sample in training]])
-    steps = fit(task, recipe.training, Checkpoint(checkpoint_path, run), accelerator) if parameters else 0
+    checkpoint = Checkpoint(checkpoint_path, run, recipe.network.visual_encoder)
+    steps = fit(task, recipe.training, checkpoint, accelerator) if parameters else 0
     if isinstance(task, CaptionTask) and isinstance(recipe, CaptionRecipe) and recipe.cider:
         rewarded = SelfCriticalTask(task, recipe.cider)
         if not rewarded.train:

@@ -13,7 +13,7 @@ class Architecture(Settings):
     width: PositiveInt = 512
     dropout: float = Field(default=0.3, ge=0, lt=1)
     label_encoder: str = hub.LABEL_ENCODER
-    visual_encoder: str = hub.VISUAL_ENCODER
+    visual_encoder: str = hub.IMAGE_ENCODER
     # Pool a box with SigLIP's own head, and start each name and word of the setting from its text vector.
     text_aligned: bool = False
 

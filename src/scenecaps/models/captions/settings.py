@@ -17,7 +17,7 @@ class Architecture(Settings):
     copy_head: bool = False
     context_layers: int = Field(default=0, ge=0)  # not in the paper: a Transformer over the nodes
     global_feature: bool = False  # the photo's mean feature is one more node: the paper's SG2Caps-G
-    visual_encoder: str = hub.VISUAL_ENCODER
+    visual_encoder: str = hub.IMAGE_ENCODER
 
     @model_validator(mode="after")
     def _copies_from_the_graph(self) -> Self:

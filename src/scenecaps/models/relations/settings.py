@@ -17,7 +17,7 @@ class Encoders(Settings):
 
     streams: list[StreamName] = Field(default=["visual", "text", "position"], min_length=1)
     label_encoder: str = hub.LABEL_ENCODER
-    visual_encoder: str = hub.VISUAL_ENCODER
+    visual_encoder: str = hub.IMAGE_ENCODER
     entity_width: PositiveInt = 512
     entity_layers: PositiveInt = 4
     entity_heads: PositiveInt = 8

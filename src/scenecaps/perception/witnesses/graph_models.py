@@ -15,7 +15,7 @@ from scenecaps.perception.grounding import Grounder
 from scenecaps.pretrained.encoders import Grids
 
 PROPOSED = 0.3
-ASKED, ASKED_PAIRS = 0.15, 2  # the least score at which a user's predicate is looked into, and for how many
+ASKED_PAIRS = 3  # for which a user's predicate is looked into
 SAME_AGE = {"child": ("child", "boy", "girl", "baby"), "toddler": ("child", "boy", "girl", "baby")}
 
 
@@ -139,9 +139,9 @@ class ModelsView:
         """Each of a user's predicates for the pairs that it fits best. The other witnesses then judge it."""
         proposed = []
         for words in predicates:
-            fits = {ends: own[words] for ends, own in self._phrases.items() if own.get(words, 0) >= ASKED}
-            named = (ends for ends in fits if all(one.names for one in ends))
-            for ends in sorted(named, key=lambda ends: -fits[ends])[:ASKED_PAIRS]:
+            named = (ends for ends in list(self._pairs) if all(one.names for one in ends))
+            fits = {ends: self.pair_fit(ends[0], words, ends[1]) for ends in named}
+            for ends in sorted(fits, key=lambda ends: -fits[ends])[:ASKED_PAIRS]:
                 proposed.append(claim := self._claims.propose("relations", "relation", words, *ends))
                 claim.source = claim.source or "relation"
         return proposed
