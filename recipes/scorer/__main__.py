@@ -12,11 +12,10 @@ import numpy as np
 import typer
 from rich.progress import track
 from safetensors.numpy import save_file
-from scipy.stats import rankdata
 
 import scenecaps
 from benchmarks.scoring import Data, Limit
-from recipes.scorer.fitting import fitted
+from recipes.scorer.fitting import auc, fitted
 from recipes.scorer.lessons import Lesson, judged_photos, lessons_of
 from scenecaps.perception.scoring import FITTED, score
 
@@ -43,12 +42,6 @@ def outcomes(
     rows = [(claim.score, is_true) for claim, is_true in own if claim.kind in kinds]
     scores, truth = np.array(rows).reshape(-1, 2).T
     return scores, truth.astype(bool)
-
-
-def auc(scores: np.ndarray, truth: np.ndarray) -> float:
-    """The chance that a true claim outscores a false one."""
-    true, false = truth.sum(), (~truth).sum()
-    return float((rankdata(scores)[truth].sum() - true * (true + 1) / 2) / max(true * false, 1))
 
 
 def print_aucs(title: str, lessons: Sequence[Lesson], narrator: str = "default") -> None:

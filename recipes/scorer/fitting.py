@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
+from scipy.stats import rankdata
 from torch.nn import functional
 
 from recipes.scorer.lessons import Lesson
@@ -60,3 +61,9 @@ def _fit(lessons: Sequence[Lesson], is_used: Callable[[str], bool], steps: int) 
 
     optimizer.step(loss)
     return Scorer(names, scale, hidden.detach().numpy(), torch.cat([linear, top]).detach().numpy())
+
+
+def auc(scores: np.ndarray, truth: np.ndarray) -> float:
+    """The chance that a true claim outscores a false one."""
+    true, false = truth.sum(), (~truth).sum()
+    return float((rankdata(scores)[truth].sum() - true * (true + 1) / 2) / max(true * false, 1))
