@@ -57,8 +57,8 @@ def relate(
     from scenecaps.library.batch import transform_records
     from scenecaps.library.correcting import Corrector
     from scenecaps.library.output import Output
-    from scenecaps.library.places import start_folder
     from scenecaps.library.rule_file import read_rules
+    from scenecaps.photos.places import start_folder
 
     if top and all_interactions:
         raise typer.BadParameter("--top and --all-interactions do not go together")

@@ -28,7 +28,7 @@ def _axes() -> dict[str, np.ndarray]:
     return {name: values.astype(np.float32) for name, values in load_file(AXES).items()}
 
 
-def _levels(vectors: np.ndarray) -> np.ndarray:
+def levels(vectors: np.ndarray) -> np.ndarray:
     """From SigLIP's unit vectors, [boxes, 768], to [boxes, CHANNELS] of signed bytes."""
     return _rounded(np.einsum("bc,ac->ba", vectors - _axes()["mean"], _axes()["axes"]))
 
@@ -40,7 +40,7 @@ def _rounded(vectors: np.ndarray) -> np.ndarray:
 def packed(corners: Sequence[boxes.Corners], vectors: np.ndarray) -> str:
     """`corners` are fractions of the photo."""
     rows = np.zeros(len(corners), _ROW)
-    rows["box"], rows["levels"] = np.rint(255 * np.array(corners)), _levels(vectors)
+    rows["box"], rows["levels"] = np.rint(255 * np.array(corners)), levels(vectors)
     return f"{VERSION}:{base64.b64encode(rows.tobytes()).decode()}"
 
 
@@ -55,7 +55,7 @@ def levels_of(graph: SceneGraph, items: Sequence[SceneObject]) -> list[np.ndarra
     @cache
     def whole() -> np.ndarray | None:
         direction = image_vector.direction(graph.image_vector)
-        return None if direction is None else _levels(direction[None])[0]
+        return None if direction is None else levels(direction[None])[0]
 
     def own(item: SceneObject) -> np.ndarray | None:
         box = boxes.fractions(item.box, size) if item.box and size else None
@@ -69,5 +69,5 @@ def levels_of(graph: SceneGraph, items: Sequence[SceneObject]) -> list[np.ndarra
     return list(map(own, items))
 
 
-def directions(levels: np.ndarray) -> np.ndarray:
-    return unit(levels.astype(np.float32))
+def directions(rows: np.ndarray) -> np.ndarray:
+    return unit(rows.astype(np.float32))

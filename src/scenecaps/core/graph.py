@@ -32,6 +32,7 @@ RECORD_FORMAT = "scenecaps/1"
 MAX_RECORD_OBJECTS = 10_000
 Detail = Literal["brief", "full"]
 INTERACTIONS: Final = "interactions"  # in an object's `unlabelled`
+TAUGHT: Final = "taught"  # in the `seen_by` of a word that a user taught
 
 
 def _check_corners(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:

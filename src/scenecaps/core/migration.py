@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from scenecaps.core.graph import Caption, SceneGraph
 
 _PLAIN_SENTENCE = re.compile(r"[A-Z][a-z' -]*\.")  # all that release c411caa's captioner could write
-WITNESSES = ("detector", "tagger", "narrator", "relations", "interactions", "attributes", "reader")
+WITNESSES = ("detector", "tagger", "narrator", "relations", "interactions", "attributes", "reader", "taught")
 # The fields of each kind of part that were once free, and its fields that hold further parts.
 _ONCE_FREE = {"record": ("writing",), "objects": ("name", "count", "seen_by", "is_not")}
 _PARTS = {"record": ("objects", "relations", "setting", "kind", "writing"), "objects": ("attributes",)}

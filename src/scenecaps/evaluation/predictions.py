@@ -8,6 +8,7 @@ from scenecaps.edits.work import own_caption, without_guesses
 from scenecaps.formats.detections import rescaled
 from scenecaps.models.graph_models import grids_for
 from scenecaps.models.relations.settings import Task
+from scenecaps.models.taught.graphs import top_with_taught
 from scenecaps.perception.records import Folder, labelled, photo_for, unlabelled
 from scenecaps.pipeline import Describer
 from scenecaps.pretrained.detector import proposals
@@ -51,9 +52,11 @@ def benchmark_record(
         assert interactions
         interactions.score_all([record], grids_for(interactions, [grids]))[0].add_to(record)
         return record
-    relations = loaded.perceiver.relations
+    relations, taught = loaded.perceiver.relations, loaded.perceiver.models.taught
     (grid,) = grids_for(relations, [grids])
-    record.relations = relations.top(record, grid, switches.top, all_predicates=switches.all_predicates)
+    record.relations = top_with_taught(
+        relations, taught, record, grid, grids, switches.top, switches.all_predicates
+    )
     return record.model_copy(update={"protocol": {"task": task, **relations.settings.protocol.model_dump()}})
 
 

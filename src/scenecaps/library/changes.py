@@ -12,7 +12,7 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.edits.original import describing_model, original_of
 from scenecaps.formats.common.writing import replacing
-from scenecaps.library import places
+from scenecaps.photos import places
 from scenecaps.library.file import Entry, LibraryFile
 from scenecaps.library.library import Absent, Hit, Library, key_of, version_of
 from scenecaps.library.sidecars.writer import Sidecars, following

@@ -20,8 +20,8 @@ from scenecaps.edits.original import describing_model
 from scenecaps.edits.work import work_of
 from scenecaps.formats.common.json_stream import MAX_RECORD
 from scenecaps.formats.common.writing import Writer, keep_as_private_as, replacing, sync, write_errors
-from scenecaps.library.places import anchored
 from scenecaps.photos.identity import Picture
+from scenecaps.photos.places import anchored
 
 logger = logging.getLogger(__name__)
 

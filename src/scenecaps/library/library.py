@@ -19,13 +19,13 @@ from scenecaps.formats.common.json_stream import MAX_RECORD, is_whole_record
 from scenecaps.formats.common.writing import file_stamp, locked
 from scenecaps.formats.records import scan_records
 from scenecaps.library.file import LibraryFile
-from scenecaps.library.places import photo_of
 from scenecaps.library.search.index import Index
 from scenecaps.library.search.look_alikes import LookAlikes
 from scenecaps.library.search.results import Results
 from scenecaps.library.search.segments import graph_in, keys_of
 from scenecaps.library.search.store import Store
 from scenecaps.library.spreadsheet import SpreadsheetFile, records_beside
+from scenecaps.photos.places import photo_of
 
 
 class Absent(ScenecapsError):

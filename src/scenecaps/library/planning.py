@@ -11,9 +11,9 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.progress import metered
 from scenecaps.edits.work import work_of
 from scenecaps.library.file import PRUNED, BadRecord, Entry, LibraryFile
-from scenecaps.library.places import is_replaced, locate
 from scenecaps.photos.identity import file_digest, file_pixels, photo_stamp
 from scenecaps.photos.pixels import open_photo
+from scenecaps.photos.places import is_replaced, locate
 from scenecaps.photos.walk import Found, Walk, is_raw, shot_of
 
 

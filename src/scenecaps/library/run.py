@@ -20,7 +20,6 @@ from scenecaps.formats.printing import Format, Printer, is_stream
 from scenecaps.library.correcting import Corrector
 from scenecaps.library.file import PRUNED, BadRecord, Entry, LibraryFile
 from scenecaps.library.library import Library
-from scenecaps.library.places import REPLACED, is_replaced, start_of
 from scenecaps.library.planning import Match, Plan
 from scenecaps.library.recognition import Recognition
 from scenecaps.library.rule_file import read_rules
@@ -29,6 +28,7 @@ from scenecaps.library.summary import Summary
 from scenecaps.library.tagging import TagReader, owned, stamp_of, stamped
 from scenecaps.perception.review import doubts
 from scenecaps.photos.identity import Picture, marks_of
+from scenecaps.photos.places import REPLACED, is_replaced, start_of
 from scenecaps.photos.sketch import Framing
 from scenecaps.photos.suffixes import PHOTOS
 from scenecaps.photos.walk import Walk

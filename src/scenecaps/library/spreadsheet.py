@@ -14,7 +14,7 @@ from scenecaps.core.graph import RECORD_FORMAT, SceneGraph, json_line
 from scenecaps.formats.common.writing import Writer, hidden_beside, keep_as_private_as
 from scenecaps.formats.spreadsheet import COLUMNS, Row, csv_line, read_rows, row_of
 from scenecaps.library.file import CARRIES_ON, PRUNED, Entry, LibraryFile, end_last_line
-from scenecaps.library.places import REPLACED, is_replaced
+from scenecaps.photos.places import REPLACED, is_replaced
 
 ROW, TYPED = "row", "cells"  # a hidden record's own row, and what a person has typed in its place
 _LIKENESSES = (

@@ -15,6 +15,7 @@ from scenecaps.models.interactions.predictor import InteractionPredictor
 from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.model_folder import has_part
 from scenecaps.models.relations.predictor import RelationPredictor
+from scenecaps.models.taught.words import TaughtWords
 from scenecaps.pretrained import colours
 from scenecaps.pretrained.devices import Device
 from scenecaps.pretrained.encoders import Grids
@@ -23,6 +24,7 @@ GraphPart = Literal["relations", "interactions", "attributes"]
 
 # Raise it with any change to how predictions are selected, or training reuses the old rules' cached graphs.
 SELECTION_VERSION = 4
+NOTHING_TAUGHT = TaughtWords()
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class GraphModels:
     interactions: InteractionPredictor | None = None
     attributes: AttributePredictor | None = None
     limits: Limits = USUAL
+    taught: TaughtWords = NOTHING_TAUGHT  # `add_predictions` leaves them out
 
     @classmethod
     def load(
@@ -48,11 +51,13 @@ class GraphModels:
             InteractionPredictor.load(where["interactions"], device) if "interactions" in parts else None,
             AttributePredictor.load(where["attributes"], device) if "attributes" in parts else None,
             limits,
+            TaughtWords.load(folder, parts),
         )
 
     @property
     def fingerprints(self) -> list[str]:
-        return [model.fingerprint for model in (self.relations, self.interactions, self.attributes) if model]
+        models = (self.relations, self.interactions, self.attributes)
+        return [*(model.fingerprint for model in models if model), *self.taught.fingerprints]
 
     @property
     def visual_encoders(self) -> set[str]:

@@ -65,10 +65,15 @@ def has_part(folder: Path, part: str) -> bool:
     return any((folder / f"{part}{suffix}").exists() for suffix in (".json", ".safetensors"))
 
 
+def taught_part(part: str) -> str:
+    """The name of the files with a part's taught words, which are beside it or beside the shipped one."""
+    return f"{part}.taught"
+
+
 def check_folder(folder: Path) -> None:
     if not folder.is_dir():
         raise ModelError(f"{folder}: no such model folder")
-    if not any(has_part(folder, part) for part in PARTS):
+    if not any(has_part(folder, name) for part in PARTS for name in (part, taught_part(part))):
         raise ModelError(f"{folder}: not a model folder; it holds no {'.json, '.join(PARTS)}.json")
 
 
@@ -80,6 +85,10 @@ def save_part(folder: Path, part: str, settings: Settings, network: "nn.Module")
     }
     if not all(np.isfinite(tensor).all() for tensor in weights.values()):
         raise ModelError(f"{folder}: the weights are too large to be stored. Try a lower learning_rate")
+    save_weights(folder, part, settings, weights)
+
+
+def save_weights(folder: Path, part: str, settings: Settings, weights: dict[str, np.ndarray]) -> None:
     data = safetensors.numpy.save(weights)
     description = {
         "format": MODEL_FORMAT,

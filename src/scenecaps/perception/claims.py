@@ -10,7 +10,9 @@ from scenecaps.core.graph import SceneObject, confidence
 from scenecaps.language.lexicon import Entry, lexicon
 
 Kind = Literal["name", "count", "look", "relation"]
-Witness = Literal["detector", "tagger", "narrator", "relations", "interactions", "attributes", "reader"]
+Witness = Literal[
+    "detector", "tagger", "narrator", "relations", "interactions", "attributes", "reader", "taught"
+]
 
 
 @dataclass(eq=False)

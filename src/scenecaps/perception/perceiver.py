@@ -25,6 +25,7 @@ from scenecaps.perception.networks import Networks
 from scenecaps.perception.observation import Observation
 from scenecaps.perception.scoring import score, shipped_scorer
 from scenecaps.perception.selection import select
+from scenecaps.perception.witnesses import taught
 from scenecaps.perception.witnesses.narrator import Reading
 from scenecaps.perception.witnesses.quotes import with_quotes
 from scenecaps.perception.witnesses.reader import read_writing
@@ -96,6 +97,8 @@ class Perceiver:
             claims, readings = hear(self.panel, seen)
         score(claims, shipped_scorer())
         selection = select(claims, readings, seen.kind.label if seen.kind else None)
+        if taught.propose(self.models.taught, claims, selection.names, seen):
+            selection = select(claims, readings)
         graph = graph_of(selection, claims, with_quotes(seen.writing, readings))
         return graph.model_copy(update={"kind": seen.kind})
 

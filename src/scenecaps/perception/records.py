@@ -9,6 +9,7 @@ from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject
 from scenecaps.edits.merging import with_relations_of_edits
 from scenecaps.edits.work import without_guesses
 from scenecaps.models.graph_models import GraphModels, grids_for
+from scenecaps.models.taught.graphs import add_taught
 from scenecaps.perception.choices import Choices
 from scenecaps.perception.perceiver import Perceiver
 from scenecaps.perception.relating import add_seen
@@ -32,6 +33,7 @@ def predicted(
     grids = labelled(perceiver, fresh, photo)
     if not old.image_vector:  # its objects are not ours, so only the models that take any boxes have a say
         models.add_predictions([fresh], [grids])
+        add_taught(models.taught, fresh, grids)
         return fresh, grids
     if not (photo and grids and _shows(old, photo, perceiver.sight(grids, ()).packed())):
         models.add_predictions([fresh], [None])
@@ -39,6 +41,7 @@ def predicted(
     guessed = fresh.model_copy(deep=True)
     if unseen := add_seen(fresh, perceiver.graphs([photo], choices)[0]):
         models.add_predictions([guessed], [grids])
+        add_taught(models.taught, guessed, grids)
         fresh.relations += [
             one for one in guessed.relations if unseen & {one.subject, one.object} and one.score
         ]
@@ -92,6 +95,7 @@ def photo_for(
         enough = 2 if only_relations else 1  # boxes; an attribute or an action needs only one
         boxes = sum(item.box is not None for item in graph.objects)
         wanted = (boxes and graph.size is None) or (models.visual_encoders and boxes >= enough)
+        wanted = wanted or perceiver.models.taught.reads_photos
         is_checked = graph.image_vector and not only_relations
         return photo_if_readable(perceiver, graph, folder) if wanted or is_checked else None
     if not (graph.image and graph.image.path):

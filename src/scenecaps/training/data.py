@@ -16,6 +16,7 @@ from scenecaps.formats.detections import DetectionFile, rescaled
 from scenecaps.language.parsing.labels import with_labels
 from scenecaps.language.parsing.records import as_seen, as_text_graphs, with_attributes
 from scenecaps.photos.pixels import load_photo
+from scenecaps.photos.places import photo_of
 from scenecaps.pretrained.detector import PROPOSAL_SCORE
 from scenecaps.training.cache import DetectionCache
 from scenecaps.training.holdout import has_object, held_out_types, lot
@@ -38,10 +39,13 @@ class Sample:
     is_staged: bool = False  # its labels are not those of its photo
 
 
-def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
-    """The training samples and the validation samples."""
+def read_data(data: Data, folder: Path, *, finds_photos: bool = False) -> tuple[list[Sample], list[Sample]]:
+    """The training samples and the validation samples.
+
+    With `finds_photos`, records without a folder of photos get them as a library's do.
+    """
     validation = [sample for source in data.validation for sample in read_source(source, folder)]
-    sources = [(source.staged, read_source(source, folder)) for source in data.train]
+    sources = [(source.staged, read_source(source, folder, finds_photos)) for source in data.train]
     samples = [sample for is_staged, some in sources if not is_staged for sample in some]
     texts = [sample.graph for is_staged, some in sources if is_staged for sample in some]
     if data.predicates:
@@ -70,7 +74,7 @@ def read_data(data: Data, folder: Path) -> tuple[list[Sample], list[Sample]]:
     ], validation
 
 
-def read_source(source: Source, folder: Path) -> list[Sample]:
+def read_source(source: Source, folder: Path, finds_photos: bool = False) -> list[Sample]:
     path = folder / source.path
     if source.optional and not path.exists():
         logger.warning("%s: is not there, so the run goes without it", path)
@@ -83,6 +87,8 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
     checks_sizes = source.reader_name in ("vg150", "visual-genome")
     options |= {"photos": photos} if photos and checks_sizes else {}
     graphs = list(registry.read(path, source.reader_name, split=source.split, **options))
+    is_library = finds_photos and source.reader_name == "records"
+    graphs = [graph for graph in graphs if not (is_library and graph.error)]
     excluded = {image_id for name in source.exclude for image_id in _read_ids(folder / name)}
     only = _read_ids(folder / source.only) if source.only else None
     detector = source.detections == "detector"
@@ -93,6 +99,7 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
         drawn = source.share == 1 or lot(_name(graph)[::-1]) < source.share  # unlike validation's lot
         if drawn and not _ids(graph) & excluded and (only is None or _ids(graph) & only):
             photo = _find_photo(graph, photos) if photos else None
+            photo = photo_of(graph, path) if is_library and not photos else photo
             _complete(graph, photo, names)
             detections = found.objects_of(graph) if found else None
             samples.append(Sample(graph, photo, detections, detector, source.weight))
@@ -100,7 +107,8 @@ def read_source(source: Source, folder: Path) -> list[Sample]:
         found.warn_of_missing_images()
     if detector and not any(sample.photo for sample in samples):
         raise ScenecapsError(f'{path}: detections = "detector" needs photos, and none was found')
-    with_photo = f", {sum(sample.photo is not None for sample in samples):,} with a photo" if photos else ""
+    pictured = sum(sample.photo is not None for sample in samples)
+    with_photo = f", {pictured:,} with a photo" if photos or is_library else ""
     logger.info("%s: %s of %s images%s", path, f"{len(samples):,}", f"{len(graphs):,}", with_photo)
     return _parsed(samples, source.parse) if source.parse else samples
 

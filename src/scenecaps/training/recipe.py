@@ -135,7 +135,23 @@ class _TunableRecipe(_Recipe):
         return self
 
 
-class RelationRecipe(_TunableRecipe):
+class _GraphRecipe(_TunableRecipe):
+    """With `start_from`, the network stays as it is, and the data's words are taught beside it."""
+
+    training: Schedule = Schedule(epochs=1, batch_size=1)  # never used: a run that needs one must give it
+
+    @property
+    def teaches(self) -> bool:
+        return self.start_from is not None
+
+    @model_validator(mode="after")
+    def _has_schedule(self) -> Self:
+        if not self.teaches and "training" not in self.model_fields_set:
+            raise ValueError("training a network needs [training], with epochs and batch_size")
+        return self
+
+
+class RelationRecipe(_GraphRecipe):
     part: Literal["relations"]
     task: relations.Task = "predcls"
     protocol: relations.Protocol = relations.Protocol()
@@ -145,9 +161,17 @@ class RelationRecipe(_TunableRecipe):
     output: relations.Output = relations.Output()
     # A list of further labels, such as the detector's, whose vectors are stored with the weights.
     extra_labels: str | None = None
+    retrain: bool = False  # with `start_from`: go on training the whole network
+
+    @property
+    def teaches(self) -> bool:
+        """Only a network learns to label boxes, learns on detections or has folds."""
+        return super().teaches and not (self.retrain or self.task != "predcls" or self.data.folds)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
+        if self.retrain and not self.start_from:
+            raise ValueError("retrain = true needs start_from")
         sources = [*self.data.train, *self.data.validation]
         if (self.task == "sgdet") != any(source.detections for source in sources):
             raise ValueError('task = "sgdet" and a source\'s `detections` need each other')
@@ -160,7 +184,7 @@ class RelationRecipe(_TunableRecipe):
         return self
 
 
-class InteractionRecipe(_Recipe):
+class InteractionRecipe(_GraphRecipe):
     part: Literal["interactions"]
     network: interactions.Architecture = interactions.Architecture()
     sampling: Disturbance = Disturbance()
@@ -177,7 +201,7 @@ class AttributeSampling(Settings):
     drop_label: Share = 0.0  # so that a thing of any class gets attributes from its looks
 
 
-class AttributeRecipe(_Recipe):
+class AttributeRecipe(_GraphRecipe):
     part: Literal["attributes"]
     network: attributes.Architecture = attributes.Architecture()
     sampling: AttributeSampling = AttributeSampling()
@@ -253,7 +277,8 @@ class CaptionRecipe(_TunableRecipe):
     cider: CiderSchedule | None = None
 
 
-Recipe = RelationRecipe | InteractionRecipe | AttributeRecipe | CaptionRecipe
+GraphRecipe = RelationRecipe | InteractionRecipe | AttributeRecipe
+Recipe = GraphRecipe | CaptionRecipe
 _RECIPES: dict[str, type[Recipe]] = dict(zip(PARTS, get_args(Recipe), strict=True))
 
 

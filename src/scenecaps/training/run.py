@@ -1,6 +1,7 @@
 """From a recipe and a data folder to a model folder."""
 
 import logging
+import os
 from datetime import timedelta
 from pathlib import Path
 
@@ -30,6 +31,7 @@ from scenecaps.training.recipe import (
     RelationRecipe,
 )
 from scenecaps.training.relations.task import RelationTask
+from scenecaps.training.teaching.run import teach_words
 
 logger = logging.getLogger(__name__)
 
@@ -39,10 +41,17 @@ PATIENCE = timedelta(days=7)  # the other processes wait while the first fills t
 def train(recipe: Recipe, data_folder: Path, out: Path) -> None:
     """Train the recipe's part into `out`, going on from its checkpoint there if there is one."""
     checkpoint_path = out / "checkpoints" / f"{recipe.part}.safetensors"
-    if model_folder.has_part(out, recipe.part) and not checkpoint_path.exists():
-        raise ScenecapsError(f"{out}: already holds a {recipe.part} model; choose another --out")
     if not data_folder.is_dir():
         raise ScenecapsError(f"{data_folder}: no such data folder")
+    if not isinstance(recipe, CaptionRecipe) and recipe.teaches:
+        # A run from before there was `retrain` has a checkpoint and a schedule, and goes on as it began.
+        could_retrain = isinstance(recipe, RelationRecipe) and "training" in recipe.model_fields_set
+        if not (could_retrain and checkpoint_path.exists()):
+            if os.environ.get("RANK", "0") == "0":  # it takes seconds, so one process does it all
+                teach_words(recipe, data_folder, out)
+            return
+    if model_folder.has_part(out, recipe.part) and not checkpoint_path.exists():
+        raise ScenecapsError(f"{out}: already holds a {recipe.part} model; choose another --out")
     training, validation = read_data(_data_in_use(recipe), data_folder)
     _train(recipe, training, validation, data_folder, out, is_fold=False)
     for fold in range(FOLDS * recipe.data.folds):
@@ -97,7 +106,7 @@ def _train(
     # Only the keys that the recipe sets count, so that a later release's new keys do not block a resume.
     # [output] and [search] do not touch the weights, so they can change without training again.
     # [cider] has a checkpoint of its own, so it can be added to a finished run.
-    keys = recipe.model_dump(mode="json", exclude_unset=True, exclude={"output", "search"})
+    keys = recipe.model_dump(mode="json", exclude_unset=True, exclude={"output", "search", "retrain"})
     cider = keys.pop("cider", None)
     run = model_folder.digest([keys, [sample.graph.to_json() for sample in training]])
     steps = fit(task, recipe.training, Checkpoint(checkpoint_path, run), accelerator) if parameters else 0

@@ -1,7 +1,7 @@
 """What a caption must and may tell of a graph that witnesses made. Other graphs have no `seen_by`."""
 
 from scenecaps.core import boxes
-from scenecaps.core.graph import Relation, SceneGraph, SceneObject, Tag, Writing, confidence
+from scenecaps.core.graph import TAUGHT, Relation, SceneGraph, SceneObject, Tag, Writing, confidence
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.setting import sort_of
 from scenecaps.language.word_classes import ANATOMY, BELONGS, BODY
@@ -12,6 +12,7 @@ MAIN, SECOND, DETAIL = 0.5, 0.65, 0.9
 TOLD, PLACE = 0.7, 0.93  # of any other part, and of a place that is added to an account
 # Writing that a caption quotes unasked: how sure it is, its most characters, and a sign's share of the photo.
 QUOTED, QUOTED_LENGTH, SIGN = 0.85, 60, 0.05
+MOST_TAUGHT = 2  # relations, and things with a taught label or look, that a caption must tell
 # These say nothing without a look: "a woman with hair", "a dog in an area".
 _BLANK = (
     "hair",
@@ -33,6 +34,26 @@ def _is_narrated(part: Part, least: float = TOLD) -> bool:
 
 
 def account_of(graph: SceneGraph) -> list[Part]:
+    narrated = _narrated_account(graph)
+    return list({id(part): part for part in (*narrated, *_taught(graph, narrated))}.values())
+
+
+def _taught(graph: SceneGraph, narrated: list[Part]) -> list[Part]:
+    """A user taught these words in order to read them. One that is said of many things is told of a few."""
+
+    def is_taught(part: Part) -> bool:
+        return TAUGHT in (part.seen_by or ()) and part.score is not None
+
+    edges = sorted(filter(is_taught, graph.relations), key=confidence, reverse=True)[:MOST_TAUGHT]
+    ends = {end for edge in edges for end in (edge.subject, edge.object)}
+    marked = [item for item in graph.objects if any(map(is_taught, (item, *item.attributes)))]
+    told = ends.union(item.id for item in (*narrated, *marked[:MOST_TAUGHT]) if isinstance(item, SceneObject))
+    things = [item for item in graph.objects if item.id in told]
+    tags = (*(tag for item in things for tag in item.attributes), *graph.setting)
+    return [*things, *edges, *filter(is_taught, tags)]
+
+
+def _narrated_account(graph: SceneGraph) -> list[Part]:
     """The narrator's sure parts that follow from the main subject, which is its first object."""
     objects = {item.id: item for item in graph.objects}
     acting = {edge.subject for edge in graph.relations if _is_narrated(edge, 0)}  # though it was edited

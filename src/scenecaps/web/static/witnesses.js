@@ -10,6 +10,7 @@ const WITNESSES = new Map([
   ["interactions", ["the action model", "says what a person does"]],
   ["attributes", ["the attribute model", "says what things look like"]],
   ["reader", ["the text reader", "reads the writing in the picture"]],
+  ["taught", ["the model that you taught", "finds your own words, as your examples showed them"]],
 ]);
 const LIST = new Intl.ListFormat("en-GB");
 
