@@ -18,11 +18,14 @@ import typer
 import scenecaps
 from benchmarks.scoring import Data, photo_of
 from scenecaps.core import boxes
-from scenecaps.core.graph import Relation, SceneGraph
+from scenecaps.core.graph import Relation, SceneGraph, plain_label
 from scenecaps.formats.coco_lines import BoxLines
 from scenecaps.formats.common.files import open_text, read_lines
 from scenecaps.formats.records import write_records
 from scenecaps.language.lexicon import lexicon
+from scenecaps.training.recipe import read_recipe
+from scenecaps.training.run import train
+from scenecaps.training.teaching.bank import shipped_bank
 
 # Each is the predicate, the class of its object, and what a caption must hold.
 REPORTED = [r"brushing with:toothbrush:brush\w* .*teeth", r"blowing out:cake:blow\w* .*candle"]
@@ -92,9 +95,6 @@ def tells(graph: SceneGraph, word: Word) -> bool:
 
 
 def taught(examples: Sequence[SceneGraph], folder: Path) -> Path:
-    from scenecaps.training.recipe import read_recipe
-    from scenecaps.training.run import train
-
     folder.mkdir(parents=True, exist_ok=True)
     write_records(examples, folder / "examples.jsonl")
     (folder / "recipe.toml").write_text(RECIPE)
@@ -119,9 +119,10 @@ def main(
         Path | None, typer.Option(help="Keep each draw's model and records in this folder.")
     ] = None,
 ) -> None:
-    from scenecaps.training.teaching.bank import shipped_bank
-
-    words = [Word(*one.split(":", 2)) for one in word or (TUNED_ON if tuning else REPORTED)]
+    given = (one.split(":", 2) for one in word or (TUNED_ON if tuning else REPORTED))
+    words = [
+        Word(plain_label(predicate), plain_label(target), pattern) for predicate, target, pattern in given
+    ]
     # The bank's photos are every word's negatives, so they are neither examples nor new.
     left_out = {*map(int, read_lines(data / exclude) if exclude else ()), *shipped_bank().ids.tolist()}
     true_boxes = BoxLines(next(data.glob("coco/boxes.jsonl*")))

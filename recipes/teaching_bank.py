@@ -32,9 +32,16 @@ def main_objects(ends: list[End]) -> list[End]:
     return [End(end.label, bank.as_stored(end.box)) for end in ends[:OBJECTS]]
 
 
-def main(data: Data, out: Annotated[Path, typer.Option(help="The file to write.")] = bank.STORED) -> None:
+def main(
+    data: Data,
+    out: Annotated[Path, typer.Option(help="The file to write.")] = bank.STORED,
+    exclude: Annotated[str, typer.Option(help="A list of the COCO ids to leave out.")] = "never_train.txt",
+) -> None:
     source = Source(
-        format="coco-lines", path="coco/boxes.jsonl.gz", photos="photos/coco", exclude=["never_train.txt"]
+        format="coco-lines",
+        path="coco/boxes.jsonl.gz",
+        photos="photos/coco",
+        exclude=[exclude] * bool(exclude),
     )
     samples = [one for one in read_source(source, data) if one.photo and one.graph.objects]
     samples = sorted(samples, key=lambda one: lot(one.graph.image.id))[:PHOTOS]

@@ -179,6 +179,17 @@ RUNS = [
         writes=("axes.safetensors",),
     ),
     Run(
+        "recipes.teaching_bank --data DATA --exclude= --out OUT/bank.safetensors",
+        ["Wrote 4 photos"],
+        writes=("bank.safetensors",),
+    ),
+    Run(
+        "benchmarks.teaching --data DATA --exclude= --word waving:tennis_racket:tennis --examples 2 --new 1 "
+        "--draws 1 --limit 1 --out OUT",
+        ["Draw 0: 'waving' on 0 of 1", r"left alone *100\.0 %", r"get a new predicate *0\.0 %"],
+        writes=("draw-0/described.jsonl",),
+    ),
+    Run(
         "benchmarks.look_alikes OUT",
         [r"DreamBooth: 2 photos of 1 kinds\n  1 examples: P@10 10\.0, whole photo 10\.0"],
         needs=("pets",),

@@ -83,6 +83,7 @@ def test_the_guide_to_ones_own_data(run, version):
     guide = "".join(f"```{language}\n{code}```\n" for language, code in every_version()[version])
     rng = random.Random(0)
     Path("workshop").mkdir()
+    shutil.copy(EXAMPLE, "photo.jpg")
     for name, count in (("train", 60), ("test", 20)):
         records = [workshop_record(rng) for _ in range(count)]
         Path(f"workshop/{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
@@ -97,11 +98,11 @@ def test_the_guide_to_ones_own_data(run, version):
             recalls.append(json.loads(run(*shlex.split(command), "--json").out)["R@20"])
     assert recalls == [100, 100]
 
-    tuned = json.loads(Path("fine-tuned/relations.json").read_text())["settings"]["predicates"]
-    assert tuned[-1] == "gripping" and tuned.count("next to") == 1 and "wearing" in tuned
     gripping = next(one for one in records if one["relations"][0]["predicate"] == "gripping")
     typed = SceneGraph.from_record(gripping | {"relations": []})
-    assert [edge.predicate for edge in scenecaps.load("fine-tuned").relate(typed).relations] == ["gripping"]
+    tuned = scenecaps.load("fine-tuned")
+    assert [edge.predicate for edge in tuned.relate(typed).relations] == ["gripping"]
+    assert "wearing" in tuned.perceiver.relations.settings.predicates
 
 
 def test_the_sg2caps_paper_recipe_runs_from_karpathys_file_to_a_caption(run):

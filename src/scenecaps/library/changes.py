@@ -12,10 +12,10 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.edits.original import describing_model, original_of
 from scenecaps.formats.common.writing import replacing
-from scenecaps.photos import places
 from scenecaps.library.file import Entry, LibraryFile
 from scenecaps.library.library import Absent, Hit, Library, key_of, version_of
 from scenecaps.library.sidecars.writer import Sidecars, following
+from scenecaps.photos import places
 from scenecaps.photos.identity import Picture, photo_stamp
 from scenecaps.photos.suffixes import PHOTOS
 

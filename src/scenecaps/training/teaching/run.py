@@ -17,7 +17,7 @@ from scenecaps.training.teaching.teacher import ENOUGH_PHOTOS, Lesson, teach
 
 logger = logging.getLogger(__name__)
 
-_READ = {"format", "part", "data", "start_from", "retrain", "task"}
+_READ = {"format", "part", "data", "start_from", "retrain", "task", "train", "predicates"}
 _CALLED = {"relation": "predicate", "look": "attribute", "name": "label", "setting": "setting"}
 _SOUGHT = {
     "relations": "relation",
@@ -34,11 +34,11 @@ def teach_words(recipe: GraphRecipe, data_folder: Path, out: Path) -> None:
         model_folder.check_folder(base)
     if has_part(out, part) and not (base and _description(base, part) == _description(out, part)):
         raise ScenecapsError(f"{out}: already holds a {part} model; choose another --out")
-    unread = recipe.model_fields_set - _READ
-    if unread := sorted(unread | recipe.data.model_fields_set & {"validation"}):
-        logger.warning("only retraining reads %s, so you can leave that out", " and ".join(unread))
+    if unread := sorted((recipe.model_fields_set | recipe.data.model_fields_set) - _READ):
+        hint = "; retrain = true trains the whole network" * (part == "relations")
+        logger.warning("start_from teaches words, and does not read %s%s", " or ".join(unread), hint)
 
-    data = recipe.data.model_copy(update={"validation": []})
+    data = Data(train=recipe.data.train, predicates=recipe.data.predicates)
     samples, _ = read_data(data, data_folder, finds_photos=True)
     lessons = teach(examples_of(samples, part), are_actions=part == "interactions")
     if not lessons:
