@@ -1,13 +1,12 @@
 """A user's taught words as a witness. They speak of the things that were selected, by those names."""
 
 from collections.abc import Mapping
-from itertools import permutations
 
 from scenecaps.core import boxes
 from scenecaps.models.taught.features import End, Looks, kind_of
 from scenecaps.models.taught.graphs import looks_for
 from scenecaps.models.taught.words import Found, TaughtWords, without_rivals
-from scenecaps.perception.claims import Claim, Claims, Kind, Thing, are_akin
+from scenecaps.perception.claims import Claim, Claims, Kind, Thing, lineage_of
 from scenecaps.perception.grounding import Grounder
 from scenecaps.perception.observation import Observation
 
@@ -40,31 +39,39 @@ def propose(taught: TaughtWords, claims: Claims, names: Mapping[Thing, Claim], s
 def _propose_relations(
     taught: TaughtWords, claims: Claims, ends: Mapping[Thing, End], looks: Looks | None, grounder: Grounder
 ) -> None:
-    """No witness may have named the object that a word always had. The photo alone must then bear it out."""
-    usual = {word.usual_object for word in taught.words if word.usual_object}
-    named = [kind_of(end.label) for end in ends.values()]
-    missed = [Thing(label) for label in sorted(usual) if not any(are_akin(label, one) for one in named)]
-    pairs = [*permutations(ends, 2), *((one, other) for one in ends if one.box for other in missed)]
-    every = {**ends, **{thing: End(thing.word) for thing in missed}}
-    found = taught.found("relation", [(every[one], every[other]) for one, other in pairs], looks)
+    usual = sorted({word.usual_object for word in taught.words if word.usual_object})
+    targets = [*ends.items(), *(one for label in usual for one in _unnamed(label, ends))]
+    tried = [(subject, *target) for subject in ends for target in targets if subject is not target[0]]
     found = [
         one
-        for one in found
-        if (target := pairs[one.place][1]) in ends or target.word == one.word.usual_object
+        for one in taught.found("relation", [(ends[subject], end) for subject, _, end in tried], looks)
+        if tried[one.place][1:] in ends.items() or tried[one.place][2].label == one.word.usual_object
     ]
     placed: dict[Thing, Thing] = {}
-    for one in without_rivals(found, pairs):
-        subject, target = pairs[one.place]
-        if target in missed and target not in placed:
-            free = (
-                thing for thing in grounder.candidates(target.word, may_be_place=False) if thing not in ends
-            )
-            placed[target] = next((thing for thing in free if _may_meet(subject, thing)), None) or claims.add(
-                target
-            )
-            name = claims.propose("taught", "name", target.word, placed[target])
+    for one in without_rivals(found, [pair[:2] for pair in tried]):
+        subject, target, end = tried[one.place]
+        if end != ends.get(target) and target not in placed:
+            free = [] if target in ends else grounder.candidates(end.label, may_be_place=False)
+            near = (thing for thing in free if thing not in ends and _may_meet(subject, thing))
+            placed[target] = next(near, target)
+            name = claims.propose("taught", "name", end.label, placed[target])
             name.score = name.own_score = one.score
+            name.is_asked_for = True
         _vouch(claims, one, "relation", subject, placed.get(target, target))
+
+
+def _unnamed(label: str, ends: Mapping[Thing, End]) -> list[tuple[Thing, End]]:
+    """What may be a word's usual object where nothing has that name: a cake called "food", or a new thing.
+
+    Unless a witness took it for one, it goes without a box. That classifier was fitted to such guesses.
+    """
+    if any(label in (kind_of(end.label), *lineage_of(end.label)) for end in ends.values()):
+        return []
+    vague = [thing for thing, end in ends.items() if end.label in lineage_of(label)]
+    return [
+        (thing, End(label, thing.box if any(kind_of(name.words) == label for name in thing.names) else None))
+        for thing in vague or [Thing(label)]
+    ]
 
 
 def _may_meet(one: Thing, other: Thing) -> bool:
