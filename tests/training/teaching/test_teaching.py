@@ -22,7 +22,8 @@ from scenecaps.training.teaching.lessons import examples_of
 
 
 def recipe(part="relations", start="shipped", path="graphs.jsonl"):
-    return f'format = "scenecaps-recipe/1"\npart = "{part}"\nstart_from = "{start}"\ndata.train = [{{path = "{path}"}}]\n'
+    head = f'format = "scenecaps-recipe/1"\npart = "{part}"\nstart_from = "{start}"\n'
+    return head + f'data.train = [{{path = "{path}"}}]\n'
 
 
 @pytest.fixture(autouse=True)

@@ -101,6 +101,7 @@ def report_on(lesson: Lesson) -> str:
     how = "" if view.photo else f", from labels{' and boxes' * view.boxes} alone"
     advice = " More examples would help." if 3 * fit.found < 2 * count else ""
     return (
-        f"describe will now show {named}{how}. In a trial it was found in {fit.found} of your {count} {unit}, "
-        f"each held out in turn, and in {fit.wrong} of {len(shipped_bank().photos):,} other photos.{advice}"
+        f"describe will now show {named}{how}. In a trial it was found in {fit.found} of your {count} "
+        f"{unit}, each held out in turn, "
+        f"and in {fit.wrong} of {len(shipped_bank().photos):,} other photos.{advice}"
     )
