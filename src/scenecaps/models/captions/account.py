@@ -46,7 +46,7 @@ def _taught(graph: SceneGraph, narrated: list[Part]) -> list[Part]:
 
     edges = sorted(filter(is_taught, graph.relations), key=confidence, reverse=True)[:MOST_TAUGHT]
     ends = {end for edge in edges for end in (edge.subject, edge.object)}
-    marked = [item for item in graph.objects if any(map(is_taught, (item, *item.attributes)))]
+    marked = [item for item in graph.objects if is_taught(item) or any(map(is_taught, item.attributes))]
     told = ends.union(item.id for item in (*narrated, *marked[:MOST_TAUGHT]) if isinstance(item, SceneObject))
     things = [item for item in graph.objects if item.id in told]
     tags = (*(tag for item in things for tag in item.attributes), *graph.setting)
