@@ -55,7 +55,9 @@ def main(
     data: Data,
     limit: Limit = None,
     model: Model = None,
-    tune: Annotated[bool, typer.Option("--tune", help="Take the interaction recipe's held-out photos.")] = False,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Take the interaction recipe's held-out photos.")
+    ] = False,
 ) -> None:
     if tune:
         _, samples = read_data(read_recipe(Path("recipes/interactions.toml")).data, data)

@@ -32,15 +32,9 @@ class Pooler:
 
     def __call__(self, patches: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Unit vectors, [K, C], from `patches`, [P, C], and each box's share of each, [K, P]."""
-        return self.projected(self.attended(patches, shares))
-
-    def attended(self, patches: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """Each head's mean of the patches, [H, K, C]."""
         with np.errstate(divide="ignore"):
             attention = softmax((self._to_logits @ patches.T)[:, None] + np.log(shares))  # [H, K, P]
-        return (attention.reshape(-1, len(patches)) @ patches).reshape(HEADS, -1, CHANNELS)
-
-    def projected(self, attended: np.ndarray) -> np.ndarray:
+        attended = (attention.reshape(-1, len(patches)) @ patches).reshape(HEADS, -1, CHANNELS)
         values = (attended @ self._to_values).transpose(1, 0, 2).reshape(-1, CHANNELS) + self._value_bias
         pooled = self._linear("attention.out_proj", values)
         normal = (pooled - pooled.mean(axis=1, keepdims=True)) / np.sqrt(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
@@ -19,8 +20,8 @@ CHECKPOINT_FORMAT = "scenecaps-checkpoint/1"
 
 
 def with_stored_encoder(recipe: Recipe, checkpoint: Path) -> Recipe:
-    """A run that has begun keeps its encoder, whatever the default is by now. Those of 0.1.0 do not name it."""
-    network = recipe.network
+    """A run that has begun keeps its encoder, whatever the default is. Those of 0.1.0 do not name it."""
+    network: Any = recipe.network
     if "visual_encoder" not in network.model_fields_set:
         with suppress(OSError, SafetensorError), safe_open(checkpoint, "pt") as file:
             encoder = {"visual_encoder": (file.metadata() or {}).get("visual_encoder") or hub.VISUAL_ENCODER}

@@ -49,7 +49,10 @@ class RelationNetwork(nn.Module):
         *phrases: np.ndarray,
         classify: bool = False,
     ) -> Prediction:
-        """`pairs` holds each scene's pairs of object positions, [P_scene, 2]. An open head needs `phrases`."""
+        """`pairs` holds each scene's pairs of object positions, [P_scene, 2].
+
+        An open head needs the vectors of further `phrases`, [Q, L].
+        """
         objects = self._prepared(scenes, pairs)
         context = self.streams.context(objects)
         logits = None

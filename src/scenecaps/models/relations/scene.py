@@ -8,11 +8,9 @@ import numpy as np
 
 from scenecaps.core import boxes
 from scenecaps.core.graph import SceneGraph, plain_label
-from scenecaps.pretrained.encoders import patch_shares
+from scenecaps.pretrained.encoders import pool_boxes
 from scenecaps.pretrained.labels import LabelVectors
-from scenecaps.pretrained.siglip import CHANNELS, pooler
 
-MEETING = 0.04  # of the photo: the margin around the place where two boxes meet
 Array = TypeVar("Array")
 
 
@@ -75,11 +73,21 @@ def batch_of(
 ) -> Batch[np.ndarray]:
     """`pairs` holds each scene's pairs of object positions."""
     counts = np.array([len(scene) for scene in scenes])
-    looks, unions = _looks(scenes, pairs, visual_size or 0)
+    looks, unions = [], []
+    for scene, ends in zip(scenes, pairs, strict=True):
+        own = scene.fractions()
+        around = np.concatenate([own[ends, :2].min(axis=1), own[ends, 2:].max(axis=1)], axis=1)
+        corners = np.concatenate([own, around])
+        if scene.grid is None or not visual_size:
+            pooled = np.zeros((len(corners), visual_size or 0), np.float32)
+        else:
+            pooled = pool_boxes(scene.grid, corners)
+        looks.append(pooled[: len(scene)])
+        unions.append(pooled[len(scene) :])
     has_box = np.concatenate([scene.has_box for scene in scenes])
     return Batch(
         labels=np.concatenate([scene.label_vectors for scene in scenes]),
-        looks=looks,
+        looks=np.concatenate(looks),
         seen=has_box & np.repeat([scene.grid is not None for scene in scenes], counts),
         boxes=np.concatenate([scene.boxes for scene in scenes]),
         has_box=has_box,
@@ -88,45 +96,5 @@ def batch_of(
         pairs=np.concatenate(
             [ends + first for ends, first in zip(pairs, counts.cumsum() - counts, strict=True)]
         ).astype(np.int64),
-        unions=unions,
+        unions=np.concatenate(unions),
     )
-
-
-def visual_size_of(grid: np.ndarray, *, text_aligned: bool) -> int:
-    return grid.shape[2] * (1 + text_aligned)
-
-
-def _looks(scenes: Sequence[Scene], pairs: Sequence[np.ndarray], size: int) -> tuple[np.ndarray, np.ndarray]:
-    """[O, V] and [P, V]: the mean of the patches under each object's box, and under that around each pair.
-
-    A V of twice the grid's channels starts with what SigLIP's own head makes of those boxes. A pair's mean is
-    then of the place where its boxes meet, which tells a rider from someone who stands beside the horse.
-    """
-    looks, unions = (np.zeros((sum(map(len, some)), size), np.float32) for some in (scenes, pairs))
-    first_object = first_pair = 0
-    attended: list[tuple[np.ndarray, np.ndarray]] = []  # a part of the result, and its heads' patches
-    for scene, ends in zip(scenes, pairs, strict=True):
-        parts = looks[first_object:][: len(scene)], unions[first_pair:][: len(ends)]
-        first_object, first_pair = first_object + len(scene), first_pair + len(ends)
-        if scene.grid is None or not size:
-            continue
-        own, channels = scene.fractions(), scene.grid.shape[2]
-        patches = scene.grid.reshape(-1, channels)
-        around = np.concatenate([own[ends, :2].min(axis=1), own[ends, 2:].max(axis=1)], axis=1)
-        for part, corners, meant in zip(parts, (own, around), (own, _meeting(own[ends])), strict=True):
-            shares = patch_shares(scene.grid, corners)
-            if size > channels:
-                attended.append((part[:, :channels], pooler().attended(patches, shares)))
-                shares = patch_shares(scene.grid, meant)
-            part[:, -channels:] = shares @ patches
-    if attended:  # all at once, since the head's weights are large
-        vectors = CHANNELS**0.5 * pooler().projected(np.concatenate([one for _, one in attended], axis=1))
-        for part, _ in attended:
-            part[:], vectors = vectors[: len(part)], vectors[len(part) :]
-    return looks, unions
-
-
-def _meeting(ends: np.ndarray) -> np.ndarray:
-    """From pairs of boxes, [P, 2, 4], to their overlap or else the gap between them, [P, 4]."""
-    sides = np.sort([ends[:, :, :2].max(axis=1), ends[:, :, 2:].min(axis=1)], axis=0)
-    return np.concatenate([sides[0] - MEETING, sides[1] + MEETING], axis=1).clip(0, 1)

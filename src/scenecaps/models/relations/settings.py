@@ -28,15 +28,11 @@ class Encoders(Settings):
     label_context: bool = False
     # Not in the paper: the spatial encoder sees how far the boxes overlap, and offsets on a log scale.
     overlap_features: bool = False
-    # Not in the paper: each box is also pooled by SigLIP's own head, and a pair is seen where its boxes meet.
-    text_aligned: bool = False
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
         if self.entity_width % self.entity_heads:
             raise ValueError("entity_width must be a multiple of entity_heads")
-        if self.text_aligned and self.visual_encoder != hub.IMAGE_ENCODER:
-            raise ValueError(f"text_aligned needs the visual_encoder {hub.IMAGE_ENCODER}")
         return self
 
 

@@ -30,7 +30,7 @@ class ModelsView:
         own: Collection[Witness],
         phrases: Iterable[str] = (),
     ) -> None:
-        """`own` are the models that the scorer was not fitted to. `phrases` are further predicates to score."""
+        """`own` are the models that the scorer was not fitted to. `phrases` are further predicates."""
         self._models, self._claims, self._grids, self._own = models, claims, grids, own
         self._things = [one for one in claims.things if one.box]
         self._looks: dict[Thing, dict[str, float]] = defaultdict(dict)

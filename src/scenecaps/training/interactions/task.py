@@ -20,7 +20,7 @@ from scenecaps.language.relabelling import with_known_labels
 from scenecaps.models.interactions.network import InteractionNetwork
 from scenecaps.models.interactions.predictor import InteractionPredictor, pairs_of
 from scenecaps.models.interactions.settings import InteractionSettings, Verb
-from scenecaps.models.relations.scene import Scene, visual_size_of
+from scenecaps.models.relations.scene import Scene
 from scenecaps.models.runtimes import InTorch
 from scenecaps.pretrained.labels import LabelVectors, as_stored, encode_labels
 from scenecaps.training.cache import FeatureCache
@@ -111,9 +111,7 @@ class InteractionTask:
             attributes=sorted({verb for graph in graphs for _, verb in _attributes(graph)}, key=str),
             labels=labels,
             label_size=vectors.shape[1],
-            visual_size=visual_size_of(self._features.grid(photo), text_aligned=recipe.network.text_aligned)
-            if photo
-            else None,
+            visual_size=self._features.grid(photo).shape[2] if photo else None,
         )
         torch.manual_seed(recipe.training.seed)
         self.network = InteractionNetwork(self.settings)

@@ -96,7 +96,7 @@ def build_model(
         _inherit(network, base)
     network.label_vectors.copy_(torch.from_numpy(np.concatenate(vectors)))
     if architecture.head == "open":
-        network.head.routing.vectors.copy_(
+        network.get_buffer("head.routing.vectors").copy_(
             torch.from_numpy(label_vectors(architecture, predicates, data_folder))
         )
     network.triplet_counts.copy_(torch.from_numpy(counts))

@@ -15,7 +15,6 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import plain_label
 from scenecaps.models.relations.losses import cross_entropies, group_loss, margin_losses
 from scenecaps.models.relations.predictor import RelationPredictor
-from scenecaps.models.relations.scene import visual_size_of
 from scenecaps.models.runtimes import InTorch
 from scenecaps.pretrained.labels import LabelVectors
 from scenecaps.training.cache import FeatureCache
@@ -60,11 +59,7 @@ class RelationTask:
         if photo is None and (recipe.task == "sgcls" or architecture.streams == ["visual"]):
             raise ScenecapsError(f"{data_folder}: this recipe needs photos, and none was found")
         self._features.fill([sample.photo for sample in (*train, *validation) if sample.photo])
-        visual_size = (
-            visual_size_of(self._features.grid(photo), text_aligned=architecture.text_aligned)
-            if photo
-            else None
-        )
+        visual_size = self._features.grid(photo).shape[2] if photo else None
         self.settings, self.network = build_model(recipe, train, validation, data_folder, base, visual_size)
 
         vectors = LabelVectors(
