@@ -10,7 +10,9 @@ from scenecaps.core.graph import SceneObject, confidence
 from scenecaps.language.lexicon import Entry, lexicon
 
 Kind = Literal["name", "count", "look", "relation"]
-Witness = Literal["detector", "tagger", "narrator", "relations", "interactions", "attributes", "reader"]
+Witness = Literal[
+    "detector", "tagger", "narrator", "relations", "interactions", "attributes", "reader", "taught"
+]
 
 
 @dataclass(eq=False)
@@ -42,6 +44,7 @@ class Claim:
     evidence: dict[str, float] = field(default_factory=dict)
     # The score of a user's own model, which the scorer was not fitted to, and which therefore stands.
     own_score: float | None = None
+    is_asked_for: bool = False  # its words are the user's own, so it wins its pair if it holds
     score: float = 0.0
 
 

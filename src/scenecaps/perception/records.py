@@ -1,6 +1,8 @@
 """A record that exists, and its photo: `relate`, and the benchmarks' predictions."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject
 from scenecaps.edits.merging import with_relations_of_edits
 from scenecaps.edits.work import without_guesses
 from scenecaps.models.graph_models import GraphModels, grids_for
+from scenecaps.models.taught.graphs import add_taught
 from scenecaps.perception.choices import Choices
 from scenecaps.perception.perceiver import Perceiver
 from scenecaps.perception.relating import add_seen
@@ -19,6 +22,7 @@ from scenecaps.pretrained.encoders import Grids
 
 logger = logging.getLogger(__name__)
 
+NO_PHOTO = "%s; going on without the photo"
 Folder = str | PathLike[str] | None
 
 
@@ -32,6 +36,7 @@ def predicted(
     grids = labelled(perceiver, fresh, photo)
     if not old.image_vector:  # its objects are not ours, so only the models that take any boxes have a say
         models.add_predictions([fresh], [grids])
+        add_taught(models.taught, fresh, grids)
         return fresh, grids
     if not (photo and grids and _shows(old, photo, perceiver.sight(grids, ()).packed())):
         models.add_predictions([fresh], [None])
@@ -39,6 +44,7 @@ def predicted(
     guessed = fresh.model_copy(deep=True)
     if unseen := add_seen(fresh, perceiver.graphs([photo], choices)[0]):
         models.add_predictions([guessed], [grids])
+        add_taught(models.taught, guessed, grids)
         fresh.relations += [
             one for one in guessed.relations if unseen & {one.subject, one.object} and one.score
         ]
@@ -92,6 +98,7 @@ def photo_for(
         enough = 2 if only_relations else 1  # boxes; an attribute or an action needs only one
         boxes = sum(item.box is not None for item in graph.objects)
         wanted = (boxes and graph.size is None) or (models.visual_encoders and boxes >= enough)
+        wanted = wanted or perceiver.models.taught.reads_photos
         is_checked = graph.image_vector and not only_relations
         return photo_if_readable(perceiver, graph, folder) if wanted or is_checked else None
     if not (graph.image and graph.image.path):
@@ -106,8 +113,29 @@ def photo_if_readable(perceiver: Perceiver, graph: SceneGraph, folder: Folder) -
     try:
         return _open_named(perceiver, graph.image.path, folder) if graph.image and graph.image.path else None
     except ScenecapsError as error:
-        logger.warning("%s; going on without the photo", error)
+        logger.warning(NO_PHOTO, error)
         return None
+
+
+@contextmanager
+def one_warning_of_missing_photos() -> Iterator[None]:
+    """A data set's records often come without their photos."""
+    causes: list[str] = []
+
+    def is_other(record: logging.LogRecord) -> bool:
+        causes.extend(
+            [str(record.args[0])] if record.msg == NO_PHOTO and isinstance(record.args, tuple) else []
+        )
+        return record.msg != NO_PHOTO
+
+    logger.addFilter(is_other)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_other)
+        if count := len(set(causes)):
+            more = f", and without {count - 1:,} more that cannot be read; --photos says where paths start"
+            logger.warning(NO_PHOTO + more * (count > 1), causes[0])
 
 
 def _open_named(perceiver: Perceiver, path: str, folder: Folder) -> Photo:

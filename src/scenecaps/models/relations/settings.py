@@ -17,7 +17,7 @@ class Encoders(Settings):
 
     streams: list[StreamName] = Field(default=["visual", "text", "position"], min_length=1)
     label_encoder: str = hub.LABEL_ENCODER
-    visual_encoder: str = hub.VISUAL_ENCODER
+    visual_encoder: str = hub.IMAGE_ENCODER
     entity_width: PositiveInt = 512
     entity_layers: PositiveInt = 4
     entity_heads: PositiveInt = 8
@@ -37,7 +37,10 @@ class Encoders(Settings):
 
 
 class Architecture(Encoders):
-    head: Literal["capsules", "softmax", "frequency"] = "capsules"
+    # "capsules" are the paper's, one for each predicate. "open" ones are made from its label vector.
+    head: Literal["capsules", "open", "softmax", "frequency"] = "capsules"
+    predicate_width: PositiveInt = 96  # of the code through which a label vector becomes a capsule
+    predicate_noise: float = Field(default=0.3, ge=0)  # on that vector in training, so that its like work too
     concatenate_streams: bool = False  # one set of primary capsules for all streams: the paper's Table 4
     glove: str | None = None  # a file of word vectors that takes the label encoder's place
     primary_capsules: PositiveInt = 16
