@@ -24,7 +24,7 @@ from scenecaps.training import run
 from scenecaps.training.data import read_source
 from scenecaps.training.recipe import RelationRecipe, Source
 
-RECIPE = Path(__file__).parents[1] / "recipes/vrd.toml"
+RECIPE = Path(__file__).parents[1] / "recipes/vrd-open.toml"
 FOLDS, SEEDS = 5, 3
 
 
@@ -39,7 +39,6 @@ def trained(graphs: Sequence[SceneGraph], out: Path, seed: int, epochs: int | No
     out.mkdir(parents=True, exist_ok=True)
     write_records(graphs, out / "train.jsonl")
     table = tomllib.loads(RECIPE.read_text(encoding="utf-8")) | {"data": {"train": [{"path": "train.jsonl"}]}}
-    table["network"]["head"] = "open"
     table["training"] |= {"seed": seed, "epochs": epochs or table["training"]["epochs"]}
     if not (out / "relations.json").exists():
         run.train(RelationRecipe.model_validate(table), out, out)

@@ -1,4 +1,4 @@
-"""python -m benchmarks.verbs --data DATA: does the verb follow the picture, where the two labels are the same?"""
+"""python -m benchmarks.verbs --data DATA: does the verb follow the picture, for the same two labels?"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

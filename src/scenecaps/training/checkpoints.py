@@ -27,7 +27,7 @@ def with_stored_encoder(recipe: Recipe, checkpoint: Path) -> Recipe:
             encoder = {"visual_encoder": (file.metadata() or {}).get("visual_encoder") or hub.VISUAL_ENCODER}
             # The keys that the recipe sets identify its run, so this one must not count as set.
             network = network.model_construct(network.model_fields_set, **dict(network) | encoder)
-    return recipe.model_construct(recipe.model_fields_set, **dict(recipe) | {"network": network})
+    return type(recipe).model_construct(recipe.model_fields_set, **dict(recipe) | {"network": network})
 
 
 @dataclass(frozen=True)

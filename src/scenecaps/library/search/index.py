@@ -29,9 +29,7 @@ class Table:
         total, start, first_owner = sum(map(len, parts)), 0, 0
         self.word, self.owner, self.target = np.empty((3, total), np.intp)
         self.score = np.empty(total, np.float32)
-        for segment, part in zip(
-            segments, parts, strict=True
-        ):  # each stays in the CPU's cache
+        for segment, part in zip(segments, parts, strict=True):  # each stays in the CPU's cache
             own = slice(start, start := start + len(part))
             renumbered = [numbers.setdefault(word, len(numbers)) for word in segment.words[name]]
             np.array(renumbered, np.intp).take(part["word"], out=self.word[own], mode="clip")

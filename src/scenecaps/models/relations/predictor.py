@@ -7,7 +7,7 @@ import numpy as np
 from scenecaps.core.graph import Relation, SceneGraph, confidence
 from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.predictor import Predictor
-from scenecaps.models.relations.scene import Scene, batch_of
+from scenecaps.models.relations.scene import Batch, Scene, batch_of
 from scenecaps.models.relations.scoring import Scorer
 from scenecaps.models.relations.selection import select_relations, top_relations
 from scenecaps.models.relations.settings import RelationSettings
@@ -113,15 +113,18 @@ class RelationPredictor(Predictor):
             # Only a scene that is alone has too many pairs for one pass.
             starts = range(0, max(map(len, pairs)), PAIRS_AT_ONCE)
             passes = ([ends[start : start + PAIRS_AT_ONCE] for ends in pairs] for start in starts)
-            found = [
-                self.network("score", *batch_of(scenes, part, self.settings.visual_size), *asked)[0][
-                    :, :width
-                ]
-                for part in passes
-            ]
+            batches = (batch_of(scenes, part, self.settings.visual_size) for part in passes)
+            found = [self._values(batch, asked)[:, :width] for batch in batches]
             rows = np.concatenate([np.zeros((0, width), np.float32), *found])
             values = np.split(rows, np.cumsum([len(ends) for ends in pairs[:-1]], dtype=int))
         return [
             (ends, self._scorer.scores(graph, ends, found))
             for graph, ends, found in zip(graphs, pairs, values, strict=True)
         ]
+
+    def _values(self, batch: Batch[np.ndarray], asked: Sequence[np.ndarray]) -> np.ndarray:
+        (values,), share = self.network("score", *batch, *asked), self.settings.output.blind_share
+        if not share:
+            return values
+        (blind,) = self.network("score", *batch._replace(labels=np.zeros_like(batch.labels)), *asked)
+        return (1 - share) * values + share * blind

@@ -66,6 +66,9 @@ class Output(Settings):
     rare_count: PositiveInt = 300
     rare_power: float = Field(default=0.0, ge=0, le=1)
     seen_factor: float = Field(default=1.0, gt=0, le=1)
+    # Not in the paper: this share of each value comes from a second pass without the labels, in which
+    # a triplet that training never saw is like any other.
+    blind_share: float = Field(default=0.0, ge=0, le=1)
     min_score: float = Field(default=0.3, ge=0, le=1)
     # Captions and action labels seldom say that a cup is on a table, so a model of them scores that too low.
     # Where the subject is not a person, the score is raised to this power.
