@@ -84,7 +84,7 @@ def main(
     counts = Counter(edge.predicate for graph in train for edge in graph.relations)
     ranked, rows = sorted(counts, key=lambda words: (-counts[words], words)), []
     for seed in range(seeds):
-        new = ranked[FOLDS - 1 - seed :: FOLDS]  # common and rare ones alike
+        new = ranked[(FOLDS - 1 - seed) % len(ranked) :: FOLDS]  # common and rare ones alike
         model = trained(
             with_only(train, [one for one in ranked if one not in new]), out / f"seed-{seed}", seed, epochs
         )

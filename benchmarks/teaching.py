@@ -23,6 +23,7 @@ from scenecaps.formats.coco_lines import BoxLines
 from scenecaps.formats.common.files import open_text, read_lines
 from scenecaps.formats.records import write_records
 from scenecaps.language.lexicon import lexicon
+from scenecaps.pipeline import Describer
 from scenecaps.training.recipe import read_recipe
 from scenecaps.training.run import train
 from scenecaps.training.teaching.bank import shipped_bank
@@ -141,6 +142,7 @@ def main(
     for one, pool in pools.items():
         found = [shows(graph, one) for graph in shipped.describe_all(graph.image.path for graph in pool)]
         print(f"Untaught, {one.predicate!r} is shown on {sum(found)} of {len(found)} photos")
+    _print_by_name(shipped, pools, photos)
     del shipped
 
     rows = []
@@ -168,6 +170,19 @@ def main(
     for name in rows[0]:
         values = [100 * row[name] for row in rows]
         print(f"  {name:<46}{fmean(values):5.1f} % ({', '.join(f'{one:.1f}' for one in values)})")
+
+
+def _print_by_name(describer: Describer, pools: dict[Word, list[SceneGraph]], others: Sequence[Path]) -> None:
+    """With `--words`, and no example."""
+    predicates = [one.predicate for one in pools]
+    for one, pool in pools.items():
+        graphs = list(describer.describe_all((graph.image.path for graph in pool), words=predicates))
+        print(
+            f"By its name, {one.predicate!r} is shown on {sum(shows(graph, one) for graph in graphs)} of {len(pool)}"
+        )
+    graphs = list(describer.describe_all(others, words=predicates))
+    wrong = sum(any(edge.predicate in predicates for edge in graph.relations) for graph in graphs)
+    print(f"By their names, they are shown on {wrong} of {len(others)} other photos", flush=True)
 
 
 def _figures(

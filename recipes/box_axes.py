@@ -24,11 +24,12 @@ WHITENING = 0.5  # it tells fine kinds apart better than none, and loses less in
 
 
 def main(
-    data: Data, out: Annotated[Path, typer.Option(help="The file to write.")] = box_vectors.AXES
+    data: Data,
+    exclude: Annotated[str, typer.Option(help="A list of the COCO ids to leave out.")] = "never_train.txt",
+    out: Annotated[Path, typer.Option(help="The file to write.")] = box_vectors.AXES,
 ) -> None:
-    source = Source(
-        format="coco-lines", path="coco/boxes.jsonl.gz", photos="photos/coco", exclude=["never_train.txt"]
-    )
+    lists = [exclude] if exclude else []
+    source = Source(format="coco-lines", path="coco/boxes.jsonl.gz", photos="photos/coco", exclude=lists)
     samples = list(islice((one for one in read_source(source, data) if one.photo), PHOTOS))
     features = FeatureCache(hub.IMAGE_ENCODER, "cpu")
     features.fill([one.photo for one in samples])

@@ -174,7 +174,7 @@ RUNS = [
         writes=("frequencies.json.gz",),
     ),
     Run(
-        "recipes.box_axes --data DATA --out OUT/axes.safetensors",
+        "recipes.box_axes --data DATA --exclude= --out OUT/axes.safetensors",
         [r"Wrote [1-9]\d* axes"],
         writes=("axes.safetensors",),
     ),
@@ -193,6 +193,14 @@ RUNS = [
         "benchmarks.look_alikes OUT",
         [r"DreamBooth: 2 photos of 1 kinds\n  1 examples: P@10 10\.0, whole photo 10\.0"],
         needs=("pets",),
+    ),
+    Run(
+        "benchmarks.open_predicates --data DATA --out OUT --seeds 1 --epochs 1 --limit 20",
+        [r"Seed 0 holds out \w", r"the nearest known: mR@50 \d+\.\d"],
+        writes=("seed-0/relations.json",),
+    ),
+    Run(
+        "benchmarks.verbs --data DATA --limit 4", [r"relations, from boxes alone: AUC \d+\.\d over \d+ verbs"]
     ),
     Run("recipes.export OUT", ["has 1 graphs"], writes=("interactions.score.onnx",), needs=("old_folder",)),
     Run(

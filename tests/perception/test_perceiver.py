@@ -14,6 +14,7 @@ from scenecaps.core.boxes import iou
 from scenecaps.core.display import triplet_words
 from scenecaps.core.errors import ModelError
 from scenecaps.example import EXAMPLE
+from scenecaps.perception.witnesses.words import is_predicate
 from scenecaps.pretrained import hub
 from scenecaps.pretrained.narration import Sentence
 
@@ -200,3 +201,21 @@ def test_the_default_narrator_describes_and_checks(monkeypatch):
     false = describer.check(EXAMPLE, "A cup of coffee next to a cat.")
     assert false.review == ['the photo does not bear out "cat"']
     assert false.caption.text == "A cup of coffee next to a cat." and false.objects[-1].box is None
+
+
+def test_a_users_predicate_is_put_to_the_narrator_and_takes_its_pair(describer, narrator, monkeypatch):
+    narrator.texts = [CUP] * 5
+    for answer, is_shown in ((0.999, True), (0.001, False)):
+
+        def agreement(questions, answer=answer):
+            return [answer if "perched on" in one else 0.9 for one in questions]
+
+        monkeypatch.setattr(narrator, "agreement", agreement)
+        graph = describer.describe(EXAMPLE, words=["perched on"])
+        assert any(edge.predicate == "perched on" for edge in graph.relations) == is_shown
+        assert "perched on" not in labels(graph)
+
+
+def test_which_of_a_users_words_are_predicates():
+    words = ["bowing", "blowing into", "chained to", "building", "washing machine", "ring", "forklift"]
+    assert list(filter(is_predicate, words)) == words[:3]

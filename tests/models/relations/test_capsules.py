@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from scenecaps.models.relations.capsules import PrimaryCapsules, SelfAttentionRouting, lengths, squash
+from scenecaps.models.relations.capsules import (
+    OpenRouting,
+    PrimaryCapsules,
+    SelfAttentionRouting,
+    lengths,
+    squash,
+)
 from scenecaps.models.relations.losses import LossSettings, group_loss, margin_losses
 
 
@@ -58,6 +64,22 @@ def test_routing_equals_the_papers_equations():
     np.testing.assert_allclose(routing(primary).detach(), expected, atol=1e-5)
 
 
+def test_an_open_head_routes_its_own_predicates_as_the_paper_does():
+    torch.manual_seed(0)
+    routing = OpenRouting((6, 3, 4), known=4, label_size=9, width=5, noise=0.3).eval()
+    routing.vectors.normal_()
+    routing.prior.data.normal_()
+    codes = torch.cat([routing.background, routing.code(3 * (routing.vectors - routing.vectors.mean(dim=0)))])
+    weight, prior = (
+        (one @ codes.T / 5**0.5).detach().double().numpy() for one in (routing.weight, routing.prior)
+    )
+    primary, phrases = torch.randn(7, 6, 3), torch.randn(3, 9)
+    expected = [routed_as_the_paper_writes_it(pair, weight, prior) for pair in primary.double().numpy()]
+    capsules = routing(primary, phrases).detach()
+    np.testing.assert_allclose(capsules[:, :5], expected, atol=1e-5)
+    torch.testing.assert_close(routing(primary, phrases[2:]).detach()[:, 5], capsules[:, 7])
+
+
 LENGTHS = torch.tensor([[0.9, 0.1], [0.6, 0.4], [0.8, 0.2], [0.7, 0.3]])
 TARGETS = torch.tensor([0, 0, 0, 1])
 SIZES = torch.tensor([3, 1])
@@ -67,6 +89,13 @@ LOSSES = [0, 0.046, 0, 0.2875]
 
 def test_margin_losses():
     assert margin_losses(LENGTHS, TARGETS, LossSettings()).tolist() == pytest.approx(LOSSES, abs=1e-6)
+
+
+def test_a_spared_capsule_may_be_long():
+    spared = torch.tensor([[False, True]] * 4)
+    assert margin_losses(LENGTHS, TARGETS, LossSettings(), spared).tolist() == pytest.approx(
+        [0, 0.04, 0, 0.2875]
+    )
 
 
 def test_an_open_background_pair_pays_only_for_its_own_capsule():

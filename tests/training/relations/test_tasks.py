@@ -2,18 +2,23 @@
 
 import json
 import random
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from safetensors.numpy import save_file
 from toy_world import BRIEF, RELATIONS, record
 
 from scenecaps import SceneGraph, SceneObject, read_records
 from scenecaps.evaluation.metrics.triplets import triplet_types
+from scenecaps.models.relations.predictor import RelationPredictor
+from scenecaps.pretrained import hub
 from scenecaps.pretrained.labels import LabelVectors
+from scenecaps.training.checkpoints import with_stored_encoder
 from scenecaps.training.data import Sample, read_data
-from scenecaps.training.recipe import Data, Source
+from scenecaps.training.recipe import Data, RelationRecipe, Source
 from scenecaps.training.relations.examples import make_example
 
 
@@ -74,6 +79,62 @@ def detected(one):
     objects = [item | {"box": [value / 2 for value in item["box"]], "score": 0.9} for item in one["objects"]]
     false = {"label": "doohickey", "box": [0, 0, 5, 5], "score": 0.4}
     return {"image": {"id": one["image"]["id"], "width": 50, "height": 50}, "objects": [false, *objects]}
+
+
+def test_an_open_head_scores_a_phrase_that_it_never_saw(train, export_part):
+    examples = named(40, 0)
+    for number, one in enumerate(examples):
+        edge = one["relations"][0]
+        edge["predicate"] = {"tops": ("above", "on top of"), "props": ("below", "under")}[edge["predicate"]][
+            number % 2
+        ]
+    write("graphs.jsonl", examples)
+    recipe = RELATIONS.replace("network = {", 'network = {head = "open", entity_layers = 1, ')
+    recipe += "data.predicates = {above = [], below = []}\ndata.other_predicates = 2\n"
+    assert train(f"{recipe}sampling.drop_boxes = 0").status == 0
+    in_torch = RelationPredictor.load(Path("model"), "cpu")
+    export_part(Path("model"), "relations")
+    model = RelationPredictor.load(Path("model"), "cpu")
+    assert (model.settings.predicates, type(model.network).__name__) == (["above", "below"], "InOnnx")
+    for one in named(6, 1):
+        graph, asked = SceneGraph.from_record(one), ["resting on top of", "underneath"]
+        pairs, scores = model.score(graph, None, asked)
+        assert (scores[0, 2] > scores[0, 3]) == (graph.relations[0].predicate == "tops") and pairs[0, 0] == 0
+        np.testing.assert_allclose(scores[:, :2], model.score(graph, None)[1], atol=1e-6)
+        np.testing.assert_allclose(scores, in_torch.score(graph, None, asked)[1], atol=1e-4)
+
+
+def test_a_blind_share_blends_in_the_scores_without_labels():
+    model, graph = RelationPredictor.load(None, "cpu"), SceneGraph.from_record(named(1, 0)[0])
+
+    def scores(share, graph):
+        output = model.settings.output.model_copy(update={"blind_share": share, "scoring": "length"})
+        return RelationPredictor(model.settings.model_copy(update={"output": output}), model.network).score(
+            graph, None
+        )[1]
+
+    bare = graph.model_copy(
+        update={"objects": [one.model_copy(update={"label": None}) for one in graph.objects]}
+    )
+    np.testing.assert_allclose(
+        scores(0.25, graph), 0.75 * scores(0, graph) + 0.25 * scores(0, bare), atol=1e-6
+    )
+
+
+def test_a_new_run_takes_siglip_and_a_stored_one_keeps_its_encoder(tmp_path):
+    recipe, file = RelationRecipe.model_validate(tomllib.loads(RELATIONS)), tmp_path / "checkpoint"
+    assert with_stored_encoder(recipe, file).network.visual_encoder == hub.IMAGE_ENCODER
+    for metadata, encoder in (({}, "facebook/dinov2-small"), ({"visual_encoder": "a/b"}, "a/b")):
+        save_file({}, file, {"step": "1"} | metadata)
+        resumed = with_stored_encoder(recipe, file)
+        assert resumed.network.visual_encoder == encoder
+        assert resumed.model_dump(exclude_unset=True) == recipe.model_dump(exclude_unset=True)
+
+
+def test_missing_photos_give_one_warning(run):
+    write("test.jsonl", named(5, 0))
+    (warning,) = run("relate", "test.jsonl", "--top", "5", "--json").err.splitlines()
+    assert "0-0.png" in warning and "4 more" in warning
 
 
 def test_sgdet_trains_and_runs_on_a_file_of_detections(train, run):
