@@ -177,9 +177,8 @@ def _print_by_name(describer: Describer, pools: dict[Word, list[SceneGraph]], ot
     predicates = [one.predicate for one in pools]
     for one, pool in pools.items():
         graphs = list(describer.describe_all((graph.image.path for graph in pool), words=predicates))
-        print(
-            f"By its name, {one.predicate!r} is shown on {sum(shows(graph, one) for graph in graphs)} of {len(pool)}"
-        )
+        found = sum(shows(graph, one) for graph in graphs)
+        print(f"By its name, {one.predicate!r} is shown on {found} of {len(pool)}")
     graphs = list(describer.describe_all(others, words=predicates))
     wrong = sum(any(edge.predicate in predicates for edge in graph.relations) for graph in graphs)
     print(f"By their names, they are shown on {wrong} of {len(others)} other photos", flush=True)
