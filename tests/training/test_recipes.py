@@ -36,7 +36,7 @@ def test_the_vg150_recipes_run_from_the_h5_file_to_a_report(run, task):
     result = run("train", REPOSITORY / f"recipes/vg150-{task}.toml", "--data", "data", "--out", "model")
     assert result.status == 0, result.err
     settings = json.loads(Path("model/relations.json").read_text())["settings"]
-    assert (settings["label_size"], settings["visual_size"]) == (200, 384)
+    assert (settings["label_size"], settings["visual_size"]) == (200, 768)
 
     options = ["--detections", "data/vg150/detections-test.jsonl"] * (task == "sgdet")
     options += ["--task", task, "--top", "100", "--all-predicates", "--photos", "data/vg150/VG_100K"]

@@ -72,7 +72,9 @@ def test_a_drawn_box_gets_a_label_and_relations(page):
     page.mouse.up()
     expect(page.get_by_label("Label", exact=True)).to_have_value("cup")
     expect(page.get_by_label("Predicate", exact=True).first).to_be_visible()
-    assert page.locator(".box", has_text="cup").bounding_box() == pytest.approx(cup, abs=3)
+    # In one call, since the new caption draws the boxes again.
+    drawn = page.evaluate("document.querySelector('.box.chosen').getBoundingClientRect().toJSON()")
+    assert {side: drawn[side] for side in cup} == pytest.approx(cup, abs=3)
 
 
 def test_a_caption_about_one_object(page):
