@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from made_up_downloads import write_downloads
 from vg150_files import write_vg150
 
 import scenecaps
@@ -70,6 +71,9 @@ def named_files(tmp_path_factory):
         write_vg150(folder / "vg150")
         succeed("convert", "vg150", "--from", "vg150", "--split", "test", "--out", "predicted.jsonl")
         write_coco()
+        write_downloads(folder / "downloads")
+        succeed("prepare", "--vrd", "downloads/vrd", "--out", "data")
+        shutil.copytree("my-model", "vrd")
     return folder
 
 
