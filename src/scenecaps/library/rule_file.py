@@ -17,6 +17,7 @@ HEAD = """\
 #     never tie
 # Delete a line to undo it, and then run `scenecaps correct` or `describe` on the library.
 """
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LINE = re.compile(r"(rename|never)\s+(.*)", re.IGNORECASE)
 
 
@@ -31,8 +32,8 @@ def rule_of(verb: str, text: str) -> Rule:
         raise ScenecapsError(
             f"{verb} takes {'OLD=NEW' if verb == 'rename' else 'one WORD'}, not {text[:80]!r}"
         )
-    if not all(len(word) <= MAX_WORD and word.isprintable() for word in words):
-        raise ScenecapsError(f"a rule's word has at most {MAX_WORD} characters, all of them printable")
+    if not all(len(word) <= MAX_WORD and not _CONTROL.search(word) for word in words):
+        raise ScenecapsError(f"a rule's word has at most {MAX_WORD} characters, and no control character")
     if "#" in " ".join(words).split():
         raise ScenecapsError("a rule's word cannot have a lone #, which starts a remark in the file")
     return Rule(*words)
