@@ -60,19 +60,26 @@ def load(
     words: Iterable[str] = (),
     min_score: float = 0.0,
 ) -> "Describer":
-    """Load the models.
+    """Load the models, and return the `Describer` that runs them.
+
+    The pretrained models are downloaded and loaded when the first photo needs them.
 
     Args:
         model: a folder that `scenecaps train` wrote. Parts that it lacks come from the shipped model.
-        device: a PyTorch device, such as "cpu" or "cuda". "auto" takes a GPU where there is one.
-        detector: the hub name or folder of a Transformers object-detection model.
+        device: a PyTorch device, such as "cuda". "auto" takes a GPU (CUDA or MPS) if the `torch` extra is
+            installed and finds one. "cpu" runs in ONNX Runtime, and "cpu:0" in PyTorch.
+        detector: the hub name or folder of a Transformers object-detection model. Its detections are kept
+            from a score of 0.8, or from 0.4 if the model has no background class.
         narrator: "none", the hub name or folder of a Transformers vision-language model, or the URL of an
             OpenAI-style server, to which photos are then sent. The default is SmolVLM-500M.
         beam_size: how many captions the search keeps; 1 is greedy search.
-        quality: "fast", "balanced", "precise" or "best"; docs/speed.md compares them.
+        quality: trades speed for accuracy. "fast" has no narrator. "precise" and "best" find more small
+            objects, which matters if you use the boxes.
         neutral: keep words for a person's gender and age out of graphs and captions.
         detail: "brief" for one sentence, or "full" for as many as say the whole graph.
-        words: further things to look for, such as "espresso machine".
+        words: further things to look for, such as "espresso machine", up to 500. Each takes a fraction of
+            a second at the start. A lone verb in -ing, or words that end in a preposition, are taken for a
+            predicate, about which the narrator is asked.
         min_score: `describe` leaves out what is less sure than this, from 0 to 1.
 
     Raises:

@@ -63,7 +63,7 @@ class Describer:
 
     @property
     def fingerprint(self) -> str:
-        """The `model` field of the records that it writes."""
+        """A short code for these weights and settings, which every record has in its `model` field."""
         return self._fingerprint(self._choices)
 
     @property
@@ -83,9 +83,10 @@ class Describer:
         words: Iterable[str] = (),
         min_score: float | None = None,
     ) -> SceneGraph:
-        """The graph and caption of a path, a file's bytes, a PIL image or an RGB array.
+        """Make the graph and caption of a photo: a path, a file's bytes, a PIL image or an RGB array.
 
         `detail` and `min_score` replace those of `scenecaps.load`, and `words` add to its own.
+        A photo that cannot be read raises `ScenecapsError`.
         """
         choices = self._choices.changed(detail, words, min_score)
         return self._records([path_of(photo)], [self.perceiver.open(photo, digest=True)], choices)[0]
@@ -98,13 +99,20 @@ class Describer:
         words: Iterable[str] = (),
         min_score: float | None = None,
     ) -> Iterator[SceneGraph]:
-        """`describe` for any number of photos, in order and faster. A bad photo gives an error record."""
+        """Describe any number of photos, in order, and faster than `describe` would.
+
+        A bad photo raises nothing. It gives a record whose `error` says what is wrong.
+        """
         described = partial(self._records, choices=self._choices.changed(detail, words, min_score))
         opened, perceiver = partial(self.perceiver.open, digest=True), self.perceiver
         return describe_in_batches(photos, opened, described, perceiver.device, perceiver.quality)
 
     def check(self, photo: PhotoSource, text: str) -> SceneGraph:
-        """The text's graph, placed in the photo and scored. `review` names what is not borne out."""
+        """Read the text into a graph, place that graph in the photo, and score each of its parts.
+
+        The result's `review` lists what the photo does not bear out, and is None if everything holds.
+        A bad photo, or an empty or overlong text, raises `ScenecapsError`.
+        """
         sentence, opened = self.parse(text), self.perceiver.open(photo)
         graph = self.perceiver.checked(opened, text, sentence, self._choices.words)
         graph.image, graph.model = opened.info(path_of(photo)), self.fingerprint
@@ -120,6 +128,11 @@ class Describer:
     ) -> SceneGraph:
         """Keep the graph's objects and a person's edits, and predict the rest afresh.
 
+        The rest is the relations, attributes and setting; counts and writing stay. A box without a label
+        gets one from the photo, and a caption that the graph had is written again. If a described graph has
+        lost its photo, what was seen there stays, and only edited objects get new relations. Outside a
+        library, emptying `relations` asks for new ones, and does not count as deleting them.
+
         `photo` defaults to the file that `graph.image.path` names, looked up from the folder `photos`.
         `rewrite` is as for `caption`.
         """
@@ -132,16 +145,17 @@ class Describer:
         return self._captioned([related], [grids], self._choices.changed(related.caption.detail), rewrite)[0]
 
     def parse(self, text: str) -> SceneGraph:
-        """The graph that a sentence states, or several do. It has no scores and no boxes."""
+        """Read one or more English sentences into a graph, which has no scores and no boxes."""
         return shipped_parser().parse(text)
 
     def caption(
         self, graph: SceneGraph, *, photos: Folder = None, detail: Detail | None = None, rewrite: bool = False
     ) -> SceneGraph:
-        """The graph with a new caption, written from the graph alone.
+        """Return a copy of the graph with a new caption, written from the graph alone.
 
         `detail` is "brief" or "full". A caption that a person wrote stays, unless `rewrite`.
-        Only a model with the global feature reads the photo too; `photos` is then as for `relate`.
+        Only a model trained with SG2Caps's global feature reads the photo too; `photos` is then as for
+        `relate`.
         """
         return self.caption_all([graph], photos=photos, detail=detail, rewrite=rewrite)[0]
 
@@ -153,7 +167,7 @@ class Describer:
         detail: Detail | None = None,
         rewrite: bool = False,
     ) -> list[SceneGraph]:
-        """`caption` for a batch, which is faster and gives the same captions."""
+        """Caption many graphs at once, which is faster than `caption` and gives the same captions."""
         grids = (self._caption_grids(graph, photos) for graph in graphs)
         return self._captioned(graphs, grids, self._choices.changed(detail), rewrite)
 

@@ -251,7 +251,7 @@ def _by_ids(relation: Any, objects: list[Any]) -> Any:
 
 
 class SceneGraph(_Part):
-    """One photo's record. docs/records.md describes each field."""
+    """One photo's scene graph and caption. Its attributes are the fields of a record (docs/records.md)."""
 
     format: Annotated[str, AfterValidator(_check_format)] = RECORD_FORMAT
     image: Annotated[ImageInfo | None, BeforeValidator(_text_means("path"))] = None
@@ -323,7 +323,7 @@ class SceneGraph(_Part):
 
     @classmethod
     def from_record(cls, record: "dict[str, Any] | SceneGraph") -> Self:
-        """A checked graph that shares nothing with `record`. Raises ScenecapsError if it is not valid."""
+        """Make a graph from a dictionary, or copy a graph. An invalid record raises `ScenecapsError`."""
         if isinstance(record, SceneGraph):
             record = record.model_dump(warnings=False)
         try:
@@ -340,7 +340,9 @@ class SceneGraph(_Part):
         path: str | PathLike[str] | None = None,
         size: tuple[int, int] | None = None,
     ) -> Self:
-        """A graph of the objects in a `supervision.Detections`, with their positions as ids.
+        """Make a graph of the objects in a `supervision.Detections`, with their positions as ids.
+
+        Boxes, confidences and tracker ids are kept. Masks and other data are left out, with a warning.
 
         Args:
             detections: boxes in pixels of the upright photo.
@@ -353,7 +355,11 @@ class SceneGraph(_Part):
         return cls.from_record(record_of_detections(detections, class_names, path, size))
 
     def to_networkx(self) -> "MultiDiGraph":
-        """A node for each object id and an edge for each relation, with their fields as attributes."""
+        """Convert to a NetworkX graph, with a node for each object id and an edge for each relation.
+
+        Their fields become attributes, and the record's other fields are in the result's `graph`.
+        It needs `pip install networkx`.
+        """
         from scenecaps.core.interchange import network_of_record
 
         return network_of_record(self.model_dump(exclude_none=True))

@@ -22,12 +22,22 @@ Outcome = Literal["ok", "flagged", "no text", "failed"]
 
 @dataclass(frozen=True)
 class Verdict:
-    photo: str | None  # None if a folder is what failed
-    graph: SceneGraph | None = None  # an error record if it failed, and None if the photo has no text
-    text_file: str | None = None  # the photo itself, for a description inside it
+    """What `check_photos` found for one photo.
+
+    Attributes:
+        photo: its path, or None if a folder is what failed.
+        graph: the record of `Describer.check`. It is an error record if the check failed, and None if the
+            photo has no text.
+        text_file: the file that the text came from, which may be the photo itself.
+    """
+
+    photo: str | None
+    graph: SceneGraph | None = None
+    text_file: str | None = None
 
     @property
     def outcome(self) -> Outcome:
+        """One of "ok", "flagged", "no text" and "failed"."""
         if self.graph is None:
             return "no text"
         return "failed" if self.graph.error else "flagged" if self.graph.review else "ok"
@@ -38,7 +48,9 @@ def check_photos(
 ) -> Iterator[Verdict]:
     """Check photos, and folders of them, each against its NAME.txt or else its own description.
 
-    Those that have no readable text come first, and then the others in order.
+    The description is looked for in NAME.EXT.xmp, in NAME.xmp, and then in the photo's own XMP, IPTC and
+    EXIF. IPTC's alt text stands in for a missing description, and a camera's placeholder does not count.
+    The photos that have no readable text come first, and then the others in order.
 
     Raises:
         ScenecapsError: a model cannot be loaded.

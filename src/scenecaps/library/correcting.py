@@ -34,11 +34,18 @@ _plain = lru_cache(maxsize=1 << 16)(plain_label)
 
 @dataclass
 class Corrections:
-    """What applying a library's rules did."""
+    """What applying a library's rules did.
 
-    changed: int = 0  # records
-    photos: dict[str, int] = field(default_factory=dict)  # by rule: how many records it has changed, ever
-    kept: dict[str, int] = field(default_factory=dict)  # by rule: how many have its word as a person's work
+    Attributes:
+        changed: how many records were changed this time.
+        photos: for each rule, how many records it has ever changed.
+        kept: for each rule, how many records keep its word because that is a person's work.
+        errors: a message for each failure.
+    """
+
+    changed: int = 0
+    photos: dict[str, int] = field(default_factory=dict)
+    kept: dict[str, int] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
 
 

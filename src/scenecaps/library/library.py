@@ -36,14 +36,27 @@ class Absent(ScenecapsError):
 
 @dataclass
 class Hit:
+    """A photo that `search` found.
+
+    Attributes:
+        graph: its record.
+        photo: where its file is, or None if that was not found.
+        number: its place among the library's records that hold no error, from 0.
+        score: how well it fits, from 0 to 1.
+        whole: False for a partial match.
+        match: the words of the record that matched.
+        by: where they matched: "graph", "caption", "image", "date", "place", "tags" or "path".
+        lacks: the words of the query that a partial match does not have.
+    """
+
     graph: SceneGraph
-    photo: Path | None  # where its photo is
-    number: int  # its place among the records that hold no error, from 0
+    photo: Path | None
+    number: int
     score: float = 1.0
     whole: bool = True
-    match: str = ""  # the part of the graph that matched
-    by: list[str] = field(default_factory=list)  # of graph, caption, image, date, place, tags and path
-    lacks: list[str] = field(default_factory=list)  # the query's words that a partial match has no ground for
+    match: str = ""
+    by: list[str] = field(default_factory=list)
+    lacks: list[str] = field(default_factory=list)
 
     @property
     def is_gone(self) -> bool:

@@ -11,16 +11,32 @@ MAX_NAMED = 5
 
 @dataclass
 class Summary:
-    done: int = 0  # photos that got a new record
-    skipped: int = 0  # those whose record was good as it was
+    """What `describe_library` did.
+
+    Attributes:
+        done: how many photos got a new record.
+        skipped: how many had a record that was good as it was.
+        failed: how many could not be described.
+        moved: how many records followed their photo to another path.
+        retagged: how many skipped records got other names from their photo's tags.
+        corrected: how many skipped records were changed by a changed rule.
+        outdated: how many skipped records come from another model or other settings.
+        missing: the paths of the kept records whose photo was not found.
+        pruned: the paths of the records that `prune` took out.
+        passed_over: how many other files there were, by kind, such as "videos".
+        errors: a message for each failure.
+    """
+
+    done: int = 0
+    skipped: int = 0
     failed: int = 0
-    moved: int = 0  # records that followed their photo to another path
-    retagged: int = 0  # skipped records that got other names from their photo's tags
-    corrected: int = 0  # those that a changed rule has changed
-    outdated: int = 0  # skipped records of another model or other settings
-    missing: list[str] = field(default_factory=list)  # the paths of kept records whose photo was not found
+    moved: int = 0
+    retagged: int = 0
+    corrected: int = 0
+    outdated: int = 0
+    missing: list[str] = field(default_factory=list)
     pruned: list[str] = field(default_factory=list)
-    passed_over: dict[str, int] = field(default_factory=dict)  # by kind, such as "videos"
+    passed_over: dict[str, int] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
 
     def log(self, total: int, left_alone: Mapping[str, int]) -> None:
