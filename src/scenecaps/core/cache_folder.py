@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
+from platformdirs import user_cache_dir
+
 
 def cache_folder() -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("SCENECAPS_CACHE") or home / "scenecaps")
+    return Path(os.environ.get("SCENECAPS_CACHE") or user_cache_dir("scenecaps", appauthor=False))

@@ -12,6 +12,7 @@ from PIL import Image
 from scenecaps.core.cache_folder import cache_folder
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.core.graph import ImageInfo, SceneGraph
+from scenecaps.core.progress import track
 from scenecaps.formats.common.writing import replacing
 from scenecaps.formats.records import read_records, write_records
 from scenecaps.models.graph_models import SELECTION_VERSION, GraphModels
@@ -21,7 +22,6 @@ from scenecaps.pretrained import colours, detector, encoders, hub
 from scenecaps.pretrained.devices import Device
 from scenecaps.pretrained.networks import COMPILED_VERSION
 from scenecaps.pretrained.quality import QUALITIES, Quality
-from scenecaps.training.progress import track
 
 GRAPHS_A_FILE, GRAPHS_AT_ONCE = 2000, 100
 FOR_TRAINING = Quality(480, rounded=False)

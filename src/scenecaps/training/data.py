@@ -9,8 +9,10 @@ import torch
 
 from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import SceneGraph, SceneObject, plain_label
+from scenecaps.core.progress import track
 from scenecaps.evaluation.metrics.triplets import Triplet, triplet_types
 from scenecaps.formats import registry
+from scenecaps.formats.common.fields import typed_id
 from scenecaps.formats.common.files import read_lines
 from scenecaps.formats.detections import DetectionFile, rescaled
 from scenecaps.language.parsing.labels import with_labels
@@ -22,7 +24,6 @@ from scenecaps.training.cache import DetectionCache
 from scenecaps.training.holdout import has_object, held_out_types, lot
 from scenecaps.training.parses import parses_of
 from scenecaps.training.predicates import unify_predicates
-from scenecaps.training.progress import track
 from scenecaps.training.recipe import Data, Source
 from scenecaps.training.staging import staged, text_triplets
 
@@ -159,7 +160,7 @@ def _canonical(image_id: object) -> str:
 
 
 def _read_ids(path: Path) -> set[str]:
-    return set(map(_canonical, read_lines(path)))
+    return {_canonical(typed_id(line)) for line in read_lines(path)}
 
 
 def _ids(graph: SceneGraph) -> set[str]:

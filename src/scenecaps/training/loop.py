@@ -11,9 +11,9 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 
 from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.progress import progress_bar
 from scenecaps.models.model_folder import Settings
 from scenecaps.training.checkpoints import Checkpoint
-from scenecaps.training.progress import progress_bar
 from scenecaps.training.recipe import Schedule
 
 logger = logging.getLogger(__name__)

@@ -5,11 +5,11 @@ from itertools import islice
 
 from scenecaps.core.cache_folder import cache_folder
 from scenecaps.core.graph import SceneGraph
+from scenecaps.core.progress import track
 from scenecaps.formats.records import read_records, write_records
 from scenecaps.models.model_folder import digest
 from scenecaps.models.parser.parser import shipped_parser
 from scenecaps.perception.fingerprints import rules_digest
-from scenecaps.training.progress import track
 
 GRAPHS_A_FILE = 2000
 

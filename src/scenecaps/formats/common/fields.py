@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,6 +34,11 @@ def key_of(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         raise TypeError(f"an id is a number or text, not {_kind(value)}")
     return str(_whole(value) if isinstance(value, float) else value)
+
+
+def typed_id(text: str) -> str:
+    """An id in a table or a list, where a column of numbers may have been saved as 7.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", text.strip())
 
 
 def numbered(names: Any, what: str, start: int = 0) -> dict[str, str]:

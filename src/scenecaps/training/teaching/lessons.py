@@ -8,6 +8,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from scenecaps.core.graph import INTERACTIONS, SceneGraph, SceneObject, Tag, plain_label
+from scenecaps.core.progress import track
 from scenecaps.edits.work import Work, work_of
 from scenecaps.language.phrases import is_action
 from scenecaps.models.graph_models import GraphPart
@@ -17,7 +18,6 @@ from scenecaps.pretrained import hub
 from scenecaps.pretrained.devices import resolve_device
 from scenecaps.training.cache import FeatureCache
 from scenecaps.training.data import Sample
-from scenecaps.training.progress import track
 from scenecaps.training.teaching.bank import looked_at
 
 KINDS: dict[GraphPart, tuple[Kind, ...]] = {

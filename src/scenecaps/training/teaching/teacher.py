@@ -9,11 +9,11 @@ from itertools import permutations
 
 import numpy as np
 
+from scenecaps.core.progress import track
 from scenecaps.language.lexicon import lexicon
 from scenecaps.models.taught.features import LABEL, VIEWS, View, kind_of, label_vector, rows_of, view_of
 from scenecaps.models.taught.words import Classifier, Kind, Word
 from scenecaps.pretrained.text_tower import stored_vectors
-from scenecaps.training.progress import track
 from scenecaps.training.teaching.bank import shipped_bank
 from scenecaps.training.teaching.fitting import FOLDS, NEVER_HELD_OUT, Fit, Rows, fit, joined
 from scenecaps.training.teaching.lessons import Example
