@@ -229,7 +229,7 @@ def fetched(copied, tmp_path, monkeypatch):
         return snapshot
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda name, file: str(snapshot / file))
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda _, file, **__: str(snapshot / file))
     return served
 
 

@@ -2,9 +2,10 @@
 
 import errno
 import logging
+import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ class _Download:
     revision: str  # the shipped weights fit this one, whatever its publisher uploads later
 
 
+_OFFLINE_SWITCHES = ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")  # in the order that the hub reads them
 _DISK_FAULTS = (errno.ENOSPC, errno.EFBIG, errno.EROFS, getattr(errno, "EDQUOT", errno.ENOSPC))
 _IMAGE_FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 _TEXT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
@@ -54,21 +56,19 @@ _DEFAULTS = {
 
 def cached_folder(name: str) -> Path | None:
     """Where a model lies on this machine, if all of it does. Never touches the network."""
-    from huggingface_hub import constants
-
     if Path(name).is_dir():
         return Path(name)
-    if known := _DEFAULTS.get(
-        name
-    ):  # by the cache's documented layout, as the hub's client is slow to import
-        folder = Path(
-            constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", known.revision
-        )
-        return folder if all((folder / file).is_file() for file in known.files) else None
+    if known := _DEFAULTS.get(name):
+        return folder_with(name, known.files, known.revision)
+    return folder_with(name, ("config.json", "model.safetensors"))
+
+
+def folder_with(name: str, files: Sequence[str], revision: str | None = None) -> Path | None:
+    """The model's folder in the hub's cache, if that holds these files."""
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        found = [try_to_load_from_cache(name, file) for file in _IMAGE_FILES[::2]]
+        found = [try_to_load_from_cache(name, file, revision=revision) for file in files]
     except ValueError as error:
         raise ModelError(f"{name}: neither a folder nor a model's name on the hub") from error
     return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
@@ -79,12 +79,8 @@ def download(*names: str) -> None:
     missing = [name for name in names if cached_folder(name) is None]
     if not missing:
         return
-    from huggingface_hub import constants
-
-    logger.info("Downloading once, from Hugging Face to %s:", constants.HF_HUB_CACHE)
-    for name in missing:
-        known = _DEFAULTS.get(name)
-        logger.info("  %s%s", name, f" ({known.megabytes} MB, {known.purpose})" if known else "")
+    refuse_if_offline(*missing)
+    announce(*missing)
     for name in missing:
         try:
             with silenced(logging.getLogger("huggingface_hub")), progress_bars():
@@ -96,6 +92,26 @@ def download(*names: str) -> None:
             cause = download_failure(error)
         if cause:
             raise ModelError(f"cannot download {name}: {cause}")
+
+
+def refuse_if_offline(*missing: str) -> None:
+    from huggingface_hub import constants
+
+    if constants.HF_HUB_OFFLINE:
+        switch = next((name for name in _OFFLINE_SWITCHES if os.environ.get(name)), _OFFLINE_SWITCHES[0])
+        raise ModelError(
+            f"cannot download {', '.join(missing)}: offline mode is on, and {constants.HF_HUB_CACHE} "
+            f"has no whole copy; unset {switch} for one run, or copy that folder from another machine"
+        )
+
+
+def announce(*names: str) -> None:
+    from huggingface_hub import constants
+
+    logger.info("Downloading once, from Hugging Face to %s:", constants.HF_HUB_CACHE)
+    for name in names:
+        known = _DEFAULTS.get(name)
+        logger.info("  %s%s", name, f" ({known.megabytes} MB, {known.purpose})" if known else "")
 
 
 @contextmanager
