@@ -22,7 +22,11 @@ from scenecaps.core.errors import AlreadyReported, ScenecapsError, explain
 from scenecaps.core.installed import require_extra, require_torch
 
 app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=console.Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 

@@ -2,8 +2,9 @@
 
 import re
 
-# Lone surrogates stand for the bytes of a file name that is not UTF-8.
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# C0, DEL and C1; Unicode's line breaks and Bidi_Control, which reorder a line; and lone surrogates,
+# which stand for the bytes of a file name that is not UTF-8.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class ScenecapsError(Exception):
@@ -42,7 +43,7 @@ def explain(error: BaseException) -> str:
 
 def printable(text: str) -> str:
     """A label or file name must not break the line or steer the terminal. All else stays as typed."""
-    return escaped(text, _CONTROLS)
+    return escaped(text, CONTROLS)
 
 
 def escaped(text: str, characters: re.Pattern[str]) -> str:

@@ -21,7 +21,7 @@ from pydantic import (
     model_validator,
 )
 
-from scenecaps.core.errors import ScenecapsError, explain
+from scenecaps.core.errors import CONTROLS, ScenecapsError, explain
 from scenecaps.core.migration import migrate, with_own_fields_renamed
 
 if TYPE_CHECKING:
@@ -395,9 +395,9 @@ def without_place(graph: SceneGraph) -> SceneGraph:
     return graph.model_copy(update={"image": image.model_copy(update=fields)})
 
 
-def json_line(record: dict[str, Any]) -> str:
-    # A file name that is not UTF-8 holds lone surrogates; this turns them into JSON escapes.
-    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace").decode()
+def json_line(record: dict[str, Any] | str) -> str:
+    """Letters stay readable. What could steer a terminal is a JSON escape, and so reads back the same."""
+    return CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(record, ensure_ascii=False))
 
 
 def confidence(part: SceneObject | Relation | Tag | Writing) -> float:

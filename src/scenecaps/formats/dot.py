@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from scenecaps.core.display import details_of, shown_name, writing_words
-from scenecaps.core.errors import ScenecapsError
+from scenecaps.core.errors import ScenecapsError, printable
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.export import exportable
 from scenecaps.formats.common.files import open_text
@@ -74,8 +74,5 @@ def _attributes(**values: object) -> str:
 
 
 def _escape(char: str) -> str:
-    if char in _ESCAPES:
-        return _ESCAPES[char]
-    # Control characters and lone surrogates would make an invalid SVG, so they are spelt out.
-    unwritable = char < " " or "\ud800" <= char <= "\udfff"
-    return f"\\{char.encode('unicode_escape').decode()}" if unwritable else char
+    # Control characters would steer a terminal or make an invalid SVG, so they are spelt out.
+    return _ESCAPES.get(char) or printable(char).replace("\\", "\\\\")

@@ -15,7 +15,7 @@ from typing import BinaryIO
 import numpy as np
 
 from scenecaps.core.errors import ScenecapsError, explain
-from scenecaps.core.graph import SceneGraph
+from scenecaps.core.graph import SceneGraph, json_line
 from scenecaps.formats.common.json_stream import MAX_RECORD, is_whole_record
 from scenecaps.formats.common.writing import file_stamp, locked
 from scenecaps.formats.records import scan_records
@@ -211,6 +211,7 @@ class Snapshot:
     def without_digest(self, name: str) -> Iterator[Hit]:
         """Such records as mention this file's name."""
         spellings = {json.dumps(name)[1:].encode(), f'{name}"'.encode(errors="replace")}
+        spellings.add(json_line(name)[1:].encode())
         for number in np.flatnonzero(self.index.records["digest"] == 0).tolist():
             self._lines.seek(self.offset(number))
             if any(map(self._lines.readline().__contains__, spellings)):
