@@ -1,13 +1,14 @@
 """COCO's boxes and captions as JSON Lines, one image a line. docs/data.md gives the layout."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import ImageInfo, SceneGraph, SceneObject
-from scenecaps.formats.common.fields import as_list
+from scenecaps.formats.common.fields import as_list, four_numbers, key_of, name_of, numbered
 from scenecaps.formats.common.files import expecting, open_text, read_lines, require_file
+from scenecaps.formats.common.json_stream import parse_line
 
 
 class BoxLines(Mapping[str, SceneGraph]):
@@ -15,7 +16,7 @@ class BoxLines(Mapping[str, SceneGraph]):
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._classes = dict(enumerate(read_lines(require_file(path.parent, "classes.txt"))))
+        self._classes = numbered(read_lines(require_file(path.parent, "classes.txt")), "classes")
         self._rows = dict(_rows(path))
 
     def __getitem__(self, image_id: str) -> SceneGraph:
@@ -52,16 +53,19 @@ def _rows(path: Path) -> Iterator[tuple[str, Any]]:
     with open_text(path) as text:
         for number, line in enumerate(text, 1):
             if line.strip():
+                if isinstance(row := parse_line(line), ScenecapsError):
+                    raise ScenecapsError(f"{path}, line {number}: {row}")
                 with expecting("a COCO image's line", f"{path}, line {number}"):
-                    row = json.loads(line)
-                    image_id = str(row["id"])
+                    image_id = key_of(row["id"])
                 yield image_id, row
 
 
-def _graph(image_id: str, row: Any, classes: dict[int, str]) -> SceneGraph:
-    width, height = row["size"]
+def _graph(image_id: str, row: Any, classes: dict[str, str]) -> SceneGraph:
+    width, height = (int(key_of(side)) for side in row["size"])
+    image = ImageInfo(id=image_id, width=width, height=height)
     objects = []
-    for number, (category, cx, cy, w, h) in enumerate(row["boxes"]):
+    for number, (category, *extent) in enumerate(row["boxes"]):
+        cx, cy, w, h = four_numbers(extent)
         box = (cx - w / 2) * width, (cy - h / 2) * height, (cx + w / 2) * width, (cy + h / 2) * height
-        objects.append(SceneObject(id=number, label=classes[category], box=box))
-    return SceneGraph(image=ImageInfo(id=image_id, width=width, height=height), objects=objects)
+        objects.append(SceneObject(id=number, label=name_of(category, classes, "class"), box=box))
+    return SceneGraph(image=image, objects=objects)

@@ -1,24 +1,26 @@
 """FACTUAL (Li and others, 2023): captions with text scene graphs, as CSV."""
 
-import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from scenecaps.core.graph import ImageInfo, Relation, SceneGraph, SceneObject, Tag
+from scenecaps.formats.common.fields import typed_id
 from scenecaps.formats.common.files import open_text
+from scenecaps.formats.common.tables import Table
 from scenecaps.formats.common.tally import reading
 
 
 def read_factual(path: Path) -> Iterator[SceneGraph]:
     """A graph for each region. Objects of one name are one object, as the files do not tell them apart."""
     with open_text(path) as text, reading(path, "FACTUAL's CSV") as tally:
-        rows = csv.DictReader(text, restval="", skipinitialspace=True)
-        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
-        for row in (row for row in rows if any(row.values())):  # spreadsheets leave empty rows
-            with tally.at(f"line {rows.line_num}"):
+        content = text.read()
+        for number, row in Table.of(content, ("region_id", "caption", "scene_graph")).rows(content):
+            with tally.at(f"line {number}"):
                 graph = SceneGraph(
-                    image=ImageInfo(id=row["region_id"]), objects=[], references=[row["caption"].strip()]
+                    image=ImageInfo(id=typed_id(row["region_id"])),
+                    objects=[],
+                    references=[row["caption"].strip()],
                 )
                 for words in re.findall(r"\((.*?)\)", row["scene_graph"]):
                     subject, *rest = (word.strip() for word in words.split(","))

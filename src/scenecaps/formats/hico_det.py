@@ -23,7 +23,7 @@ def read_hico_det(path: Path) -> Iterator[SceneGraph]:
                 size = {side: pair[side] for pair in entry["labels"] for side in ("width", "height")}
                 graph = SceneGraph(image=ImageInfo(path=name, **size), objects=[])
                 for pair in entry["labels"]:
-                    label, verb = map(plain_label, kinds[pair["hoi_id"]])
+                    label, verb = map(plain_label, kinds[int(pair["hoi_id"])])
                     person = _object(graph, "person", four_numbers(pair["human_bbox"]))
                     target = _object(graph, label, four_numbers(pair["object_bbox"]))
                     edge = Relation(subject=person, predicate=progressive(verb), object=target)

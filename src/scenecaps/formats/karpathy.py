@@ -25,12 +25,20 @@ def read_karpathy(
 def karpathy_graphs(content: Any, path: Path, split: str | None = None) -> Iterator[SceneGraph]:
     with reading(path, "Karpathy's captions") as tally:
         for entry in tally.each(as_dict(content, "the file")["images"], "images"):
-            if split is None or entry["split"] in _PARTS[split]:
+            if split is None or _part_of(entry) in _PARTS[split]:
                 # The files for Flickr8k and Flickr30k have no folder and no COCO id.
                 name = "/".join(filter(None, (entry.get("filepath"), entry["filename"])))
                 image = ImageInfo(id=key_of(entry.get("cocoid", entry.get("imgid"))), path=name)
                 captions = [_text(sentence) for sentence in as_list(entry["sentences"], "sentences")]
                 yield SceneGraph(image=image, objects=[], references=captions)
+
+
+def _part_of(entry: Any) -> str:
+    """An image of an unknown part would be in no split, and nobody would notice."""
+    known = sorted(set().union(*_PARTS.values()))
+    if (part := as_text(entry["split"], "split").strip().lower()) not in known:
+        raise ValueError(f"the split {entry['split']!r} is not one of {', '.join(known)}")
+    return part
 
 
 def _text(sentence: Any) -> str:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from scenecaps.core.display import triplet_words, writing_words
-from scenecaps.core.errors import ScenecapsError, printable
+from scenecaps.core.errors import printable
 from scenecaps.core.graph import SceneGraph
 from scenecaps.formats.common.files import STANDARD_INPUT, open_text
+from scenecaps.formats.common.tables import Row
 from scenecaps.formats.common.writing import writing_text
 from scenecaps.formats.keywords import keywords
 
@@ -18,9 +19,6 @@ ESSENTIAL = COLUMNS[:5]  # a file may lack the later ones
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads a file in the local code page
 MAX_WRITING = 1000  # characters; a page of text would fill the screen, or overflow Excel's cell
 _NEEDS_MARK = ("=", "+", "-", "@", "'", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-
-
-Row = dict[str, str]  # by the name of each column
 
 
 def row_of(graph: SceneGraph) -> Row:
@@ -41,9 +39,9 @@ def as_cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(_NEEDS_MARK) else text
 
 
-def csv_line(cells: Iterable[str]) -> str:
+def csv_line(cells: Iterable[str], separator: str = ",") -> str:
     line = io.StringIO()
-    csv.writer(line, lineterminator="", quoting=csv.QUOTE_ALL).writerow(cells)
+    csv.writer(line, delimiter=separator, lineterminator="", quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue()
 
 
@@ -60,33 +58,3 @@ def write_csv(graphs: Iterable[SceneGraph], path: Path) -> int:
 def holds_csv(path: Path) -> bool:
     with open_text(path) as text:
         return text.readline(len(HEADER) + 2).replace('"', "").startswith(",".join(ESSENTIAL))
-
-
-def read_rows(path: Path, written: Iterable[Row]) -> tuple[list[str], list[Row], bytes]:
-    """The columns, the rows, and a last line that is open, or only the start of one of `written`."""
-    data = path.read_bytes() if path.exists() else b""
-    whole, _, last = data.rpartition(b"\n")
-    if not whole and (BYTE_ORDER_MARK + HEADER).encode().startswith(last):
-        return list(COLUMNS), [], b""
-    cut = last if last.endswith(b"\0") or _is_half_written(last, whole, written) else b""
-    try:
-        text = io.StringIO(data.removesuffix(cut).decode("utf-8-sig"), newline="")
-        columns, *rows = (row for row in csv.reader(text, strict=True) if "".join(row).strip())
-        if tuple(columns[: len(ESSENTIAL)]) != ESSENTIAL or len(set(columns)) < len(columns):
-            raise ValueError(f"its columns are not {HEADER}")
-        if any(any(row[len(columns) :]) for row in rows):
-            raise ValueError("a row has more cells than there are columns")
-    except (ValueError, csv.Error) as error:
-        cause = "not UTF-8 text" if isinstance(error, UnicodeError) else error
-        raise ScenecapsError(
-            f"{path}: {cause}, so the file is left alone; mend it, or choose another --out"
-        ) from error
-    return columns, [dict.fromkeys(columns, "") | dict(zip(columns, row, strict=False)) for row in rows], cut
-
-
-def _is_half_written(last: bytes, whole: bytes, written: Iterable[Row]) -> bool:
-    if not last.startswith(b'"'):  # our rows have every cell in quotes
-        return False
-    width = whole.partition(b"\n")[0].count(b",") + 1
-    lines = (csv_line(list(row.values())[:width]).encode() for row in written)
-    return last.count(b'"') % 2 == 1 or any(line != last and line.startswith(last) for line in lines)

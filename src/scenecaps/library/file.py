@@ -18,6 +18,7 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import RECORD_FORMAT, SceneGraph, json_line
 from scenecaps.edits.original import describing_model
 from scenecaps.edits.work import work_of
+from scenecaps.formats.common.files import explain_json
 from scenecaps.formats.common.json_stream import MAX_RECORD
 from scenecaps.formats.common.writing import Writer, keep_as_private_as, replacing, sync, write_errors
 from scenecaps.photos.identity import Picture
@@ -71,9 +72,14 @@ class LibraryFile:
                     self.entries.append(self._entry_of(json.loads(text), offset))
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 if not _is_half_written(line, is_first=number == 1):
+                    cause, cure = "not a record of `describe --out`", "mend that line"
+                    if isinstance(error, json.JSONDecodeError):
+                        cause = f"{cause}: {explain_json(error)}"
+                    elif isinstance(error, UnicodeError):
+                        cause, cure = "not UTF-8 text", "save it as UTF-8"
                     raise ScenecapsError(
-                        f"{self._lines.path}, line {number}: not a record of `describe --out`, so the file "
-                        "is left alone; mend that line, or choose another --out"
+                        f"{self._lines.path}, line {number}: {cause}, so the file is left alone; "
+                        f"{cure}, or choose another --out"
                     ) from error
                 self._cut, self._changes[Entry(offset)] = line, None
 

@@ -1,6 +1,5 @@
 """`describe --format csv --out`: the rows are a view of records, which lie in a hidden file beside them."""
 
-import codecs
 import json
 import os
 import re
@@ -11,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from scenecaps.core.graph import RECORD_FORMAT, SceneGraph, json_line
+from scenecaps.formats.common.tables import Row
 from scenecaps.formats.common.writing import Writer, hidden_beside, keep_as_private_as
-from scenecaps.formats.spreadsheet import COLUMNS, Row, csv_line, read_rows, row_of
+from scenecaps.formats.saved_sheet import SavedSheet, read_sheet
+from scenecaps.formats.spreadsheet import row_of
 from scenecaps.library.file import CARRIES_ON, PRUNED, Entry, LibraryFile, end_last_line
 from scenecaps.photos.places import REPLACED, is_replaced
 
@@ -37,14 +38,15 @@ class SpreadsheetFile(LibraryFile):
 
     def __init__(self, view: Writer, records: Writer) -> None:
         super().__init__(records)
-        self.path, self._view, self._columns = view.path, view, list(COLUMNS)
+        self.path, self._view, self._sheet = view.path, view, SavedSheet()
 
     def read(self) -> None:
         super().read()
         shown = {entry: _cells(self._stored(entry)) for entry in self.entries}
         live = [entry for entry in self.entries if not self._stored(entry).get(PRUNED)]
-        self._columns, rows, self._cut = read_rows(self.path, shown.values())
-        rows = list({tuple(row.values()): row for row in rows}.values())
+        self._sheet = read_sheet(self.path, shown.values())
+        self._cut = self._sheet.cut
+        rows = list({tuple(row.values()): row for row in self._sheet.rows}.values())
         found = _records_of(rows, shown, live)
         self.entries, taken = [], {shown[entry]["path"] for entry in live}
         said = {_words(rows[number]) for number in found}
@@ -92,12 +94,9 @@ class SpreadsheetFile(LibraryFile):
         with self._view.replacing() as view, super().replacing() as scratch:
             yield scratch
             self._view.check_unchanged()
-            is_plain = self._columns == list(COLUMNS[: len(self._columns)])
-            header = ",".join(self._columns) if is_plain else csv_line(self._columns)
             with view.open("wb") as rows, scratch.open("rb") as records:
-                rows.write(codecs.BOM_UTF8 + header.encode() + ending)
-                seen = (record for record in map(json.loads, records) if not record.get(PRUNED))
-                rows.writelines(self._shown(record).encode() + ending for record in seen)
+                seen = (_cells(record) for record in map(json.loads, records) if not record.get(PRUNED))
+                rows.writelines(line.encode() + ending for line in self._sheet.lines(seen))
 
     def _stored(self, entry: Entry) -> dict[str, Any]:
         return super()._record(entry)
@@ -111,8 +110,7 @@ class SpreadsheetFile(LibraryFile):
         return json_line(record | {ROW: row})
 
     def _shown(self, record: dict[str, Any]) -> str:
-        row = _cells(record)
-        return csv_line(row.get(name, "") for name in self._columns)
+        return self._sheet.line(_cells(record))
 
 
 def _cells(record: dict[str, Any]) -> Row:

@@ -13,6 +13,12 @@ from typing import Any, TextIO, cast
 from scenecaps.core.errors import ScenecapsError, explain
 
 STANDARD_INPUT = Path("-")
+NOT_UTF8 = "not UTF-8 text; if it is a text file, save it as UTF-8"
+_JSON_SLIPS = {
+    ("//", "/*", "#"): "JSON has no comments",
+    ("```",): "delete the code fence",
+    ("'", "\u201c", "\u201d"): 'JSON takes only straight double quotes, "',
+}
 
 
 def find_file(folder: Path, *names: str) -> Path | None:
@@ -41,12 +47,12 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """Read a text file, gzipped if its name ends in .gz, in any encoding that JSON allows."""
+    """Read a text file, gzipped if its name ends in .gz. It is UTF-8, with or without a byte-order mark."""
     try:
         with open_bytes(path) as data:
-            yield io.TextIOWrapper(data, encoding=json.detect_encoding(data.peek(4)[:4]))
+            yield io.TextIOWrapper(data, encoding="utf-8-sig")
     except UnicodeError as error:
-        raise ScenecapsError(f"{path}: not UTF-8 text; if it is a text file, save it as UTF-8") from error
+        raise ScenecapsError(f"{path}: {NOT_UTF8}") from error
 
 
 def read_json(path: Path) -> Any:
@@ -62,11 +68,18 @@ def read_json(path: Path) -> Any:
 def read_lines(path: Path) -> list[str]:
     """The lines of a list of names or ids, without blank ones."""
     with open_text(path) as text:
-        return [line.strip() for line in text if line.strip()]
+        lines = [line.strip() for line in text if line.strip()]
+    if any("\0" in line for line in lines):  # no name holds one, and it would match nothing in silence
+        raise ScenecapsError(f"{path}: holds a null character, so it is {NOT_UTF8}")
+    return lines
 
 
 def explain_json(error: json.JSONDecodeError) -> str:
-    return f"not valid JSON at column {error.colno} ({error.msg.removesuffix(' at')})"
+    found, cause = error.doc[error.pos : error.pos + 3], error.msg.removesuffix(" at")
+    if found.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        cause = f"delete the comma before the {found[0]}"
+    cause = next((slip for start, slip in _JSON_SLIPS.items() if found.startswith(start)), cause)
+    return f"not valid JSON at column {error.colno} ({cause})"
 
 
 @contextmanager
