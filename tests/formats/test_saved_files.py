@@ -134,10 +134,11 @@ def test_no_image_of_karpathys_drops_out_of_its_split_unnoticed(tmp_path):
         read_test("testing")
 
 
-@pytest.mark.parametrize("line", ['"a.jpg#0"\t"A dog ."', "a.jpg#0\tA dog .\tchecked"])
-def test_flickr_takes_no_quote_or_further_column_for_a_name_or_caption(tmp_path, line):
+def test_flickr_takes_no_quote_for_part_of_a_name(tmp_path):
+    (graph,) = read(saved(tmp_path, 'a.jpg#0\t" Stop " sign .\r\n'), "flickr")
+    assert (graph.image.path, graph.references) == ("a.jpg", ['" Stop " sign .'])
     with pytest.raises(ScenecapsError, match="not NAME#NUMBER, a tab and a text"):
-        list(read(saved(tmp_path, line), "flickr"))
+        list(read(saved(tmp_path, '"a.jpg#0"\t"A dog ."'), "flickr"))
 
 
 def test_an_id_that_a_table_saved_as_a_decimal_is_the_whole_number():

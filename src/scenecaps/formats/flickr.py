@@ -8,7 +8,7 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.graph import ImageInfo, SceneGraph
 from scenecaps.formats.common.files import read_lines
 
-_LINE = re.compile(r"([^\t]+)#\d+ *\t+([^\t]+)")
+_LINE = re.compile(r"([^\t]+)#\d+ *\t(.+)")
 
 
 def read_flickr(path: Path) -> Iterator[SceneGraph]:
