@@ -1,7 +1,7 @@
 """COCO 2014's boxes, captions and photos, in the layout that the format coco-lines reads."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from scenecaps.formats.coco import coco_graphs
 from scenecaps.formats.coco_results import COCO_CLASSES
 from scenecaps.formats.common.files import expecting, read_json
 from scenecaps.training.datasets.downloads import locate, locate_folder
+from scenecaps.training.datasets.id_lists import karpathy_split
 from scenecaps.training.datasets.plan import Plan
 
 logger = logging.getLogger(__name__)
@@ -45,11 +46,19 @@ def add_coco(plan: Plan, download: Path, subset: set[int] | None) -> dict[int, C
             raise ScenecapsError(f"{captions}: holds no caption")
         if subset and split == "train2014":
             texts = {image_id: texts[image_id][:1] for image_id in texts.keys() & subset}
-        plan.add_json(_CAPTION_FILES[split], *({"id": key, "captions": texts[key]} for key in sorted(texts)))
+        _add_captions(plan, _CAPTION_FILES[split], texts, texts.keys())
+        if split == "val2014":  # it holds both, and `convert` cannot pick images by a list
+            for name in ("val", "test"):
+                ids = texts.keys() & karpathy_split(name)
+                _add_captions(plan, f"coco/captions_karpathy_{name}.jsonl.gz", texts, ids)
         _add_photos(plan, download, split, images, subset)
     plan.add_json("coco/boxes.jsonl.gz", *sorted(rows, key=lambda row: row["id"]))
     plan.add_lines("coco/classes.txt", _CLASS_LINES)
     return boxes
+
+
+def _add_captions(plan: Plan, name: str, texts: Mapping[int, list[str]], ids: Iterable[int]) -> None:
+    plan.add_json(name, *({"id": key, "captions": texts[key]} for key in sorted(ids)))
 
 
 def _graphs(path: Path) -> Iterator[tuple[int, SceneGraph]]:

@@ -23,3 +23,8 @@ def id_lists() -> dict[str, list[str]]:
 def shipped_subset() -> set[int]:
     """The photos that the shipped weights were trained, tuned and tested on."""
     return {int(line) for name in _PHOTO_LISTS for line in read_lines(_FOLDER / f"{name}.txt.gz")}
+
+
+def karpathy_split(name: str) -> set[int]:
+    """The images of "val" or "test"."""
+    return set(map(int, read_lines(_FOLDER / _PACKAGED[f"coco/karpathy/{name}.txt"])))
