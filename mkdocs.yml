@@ -51,6 +51,8 @@ nav:
       - check.md
       - own-data.md
   - For research:
+      - vrd.md
+      - coco-captions.md
       - model-card.md
       - results.md
       - terms.md

@@ -1,1 +1,1 @@
-"""The CAPSGG paper's experiments on VRD and V-COCO. docs/capsgg.md reports them."""
+"""The CAPSGG paper's experiments on VRD and V-COCO. docs/results.md reports them."""

@@ -1,1 +1,1 @@
-"""The figures of docs/speed.md."""
+"""The figures on speed in docs/results.md."""

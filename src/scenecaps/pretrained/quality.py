@@ -1,4 +1,4 @@
-"""The trades of speed against accuracy. docs/speed.md measures them."""
+"""The trades of speed against accuracy. docs/results.md measures them."""
 
 from typing import Literal, NamedTuple
 

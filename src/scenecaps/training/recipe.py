@@ -1,4 +1,4 @@
-"""Recipes: TOML files that say what to train, on what, and how. docs/training.md lists the keys."""
+"""Recipes: TOML files that say what to train, on what, and how. docs/training.md introduces them."""
 
 import json
 import tomllib
@@ -37,8 +37,8 @@ class Source(Settings):
     format: str = "records"
     split: str | None = None  # for a format that holds all splits in one file
     instances: str | None = None  # COCO's objects, for a format that leaves the boxes to it
-    verbs: str | None = None
-    photos: str | None = None
+    verbs: str | None = None  # as the option of `convert`
+    photos: str | None = None  # the folder of the photos
     detections: str | None = None  # for SGDet: "detector", or a file of records
     only: str | None = None  # a list of the image ids to take
     exclude: list[str] = []  # lists of image ids to leave out
@@ -91,7 +91,7 @@ class Schedule(Settings):
     optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: float = Field(default=1e-3, gt=0)
     weight_decay: float = Field(default=0.0, ge=0)
-    warmup_share: Share = 0.05
+    warmup_share: Share = 0.05  # of the run, during which the rate rises
     # The rate falls to a tenth at each of these shares of the run. Without any, it follows a cosine.
     rate_drops: list[Share] = []
     max_gradient_norm: float = Field(default=5.0, gt=0)

@@ -10,6 +10,8 @@ _PACKAGED = {
     "never_train.txt": "never_train.txt.gz",
     "coco/karpathy/val.txt": "karpathy_val.txt.gz",
     "coco/karpathy/test.txt": "karpathy_test.txt.gz",
+    # 137 rows are exact, by Flickr id, and 1,508 come from boxes that agree. Where a Flickr id can check
+    # those, 88 of 89 are right, and the boxes find 88 of 137 shared photos.
     "vrd/coco_ids.tsv": "vrd_coco_ids.tsv.gz",
     **{f"photos/{name}.txt": f"{name}.txt.gz" for name in _PHOTO_LISTS},
 }
