@@ -48,6 +48,8 @@ def test_every_download_reads_back_with_its_boxes(prepare):
     coco = read("coco/captions_train2014.jsonl.gz", "coco-lines")
     assert list(coco) == list(map(str, TRAIN2014))
     assert len(read("coco/captions.jsonl.gz", "coco-lines")) == len(VAL2014)
+    assert list(read("coco/captions_karpathy_val.jsonl.gz", "coco-lines")) == [str(VALIDATION)]
+    assert list(read("coco/captions_karpathy_test.jsonl.gz", "coco-lines")) == [str(TEST)]
     rider = coco[str(SHIPPED)]
     assert [item.label for item in rider.objects] == ["person", "horse"]
     assert rider.objects[1].box == pytest.approx(THING)
