@@ -64,11 +64,7 @@ def test_one_photo_and_its_text(run, loads):
 def test_a_folder_shows_what_is_flagged_and_goes_on_after_a_bad_file(run):
     add_photos(*(f"{name}.jpg" for name in "bcdefg"))
     write(
-        a_txt=b"A cup.",
-        b_txt="A dog.\r\n".encode("utf-8-sig"),
-        c_txt=b" \n",
-        d_txt=b"caf\xe9",
-        e_txt=b"a" * 200,
+        a_txt=b"A cup.", b_txt="A dog.\r\n".encode("utf-16"), c_txt=b" \n", d_txt=b"caf\xe9", e_txt=b"a" * 200
     )
     write(f_jpg=b"no photo", f_txt=b"A cup.", g_xmp=b"<broken")
     result = run("check", "photos")

@@ -38,12 +38,13 @@ def read(tmp_path, content, name="graphs.json"):
     [
         f"{LINE}\n{LINE}\n",
         f"\ufeff{LINE}\r\n\r\n{LINE}",
+        f"{LINE}\n{LINE}\n".encode("utf-16"),
         json.dumps([RECORD, RECORD]),
         json.dumps([RECORD, RECORD], indent=2),
         f"[\n{LINE},\n{LINE}\n]",
         json.dumps(RECORD, indent=1) * 2,
     ],
-    ids=["lines", "notepad", "list", "indented list", "list of lines", "jq"],
+    ids=["lines", "notepad", "powershell", "list", "indented list", "list of lines", "jq"],
 )
 def test_every_layout_reads_whole(tmp_path, content):
     assert read(tmp_path, content) == [RECORD, RECORD]
@@ -68,7 +69,6 @@ def test_gzip(tmp_path):
         ('{"objects": [{}]}', "needs a label"),
         ('{"format": "scenecaps/9", "objects": []}', "scenecaps/9"),
         (LINE.encode("latin-1"), "UTF-8"),
-        (LINE.encode("utf-16"), "save it as UTF-8"),
         (f"[{LINE},\n]", "line 2: not valid JSON at column 1 (delete the comma before the ])"),
         (f"// mine\n{LINE}", "line 1: not valid JSON at column 1 (JSON has no comments)"),
         (f"```json\n{LINE}\n```", "delete the code fence"),

@@ -36,20 +36,19 @@ def saved(tmp_path, text, encoding="utf-8", name="saved.txt"):
         (lambda path: read_sheet(path, []).rows, f"{HEADER}\r\n{LINE}\r\n", [ROW]),
     ],
 )
-def test_text_is_utf_8_or_refused(tmp_path, reader, text, value):
-    for encoding in ("utf-8", "utf-8-sig"):
+def test_text_is_unicode_or_refused(tmp_path, reader, text, value):
+    is_appended_to = text.startswith(HEADER)  # in UTF-8, so a CSV library must stay in that
+    for encoding in ("utf-8", "utf-8-sig", *["utf-16"] * (not is_appended_to)):
         assert reader(saved(tmp_path, text, encoding)) == value
-    for encoding in ("cp1252", "utf-16", "utf-16-be", "utf-32"):
-        with pytest.raises(ScenecapsError, match=r"saved\.txt.*not UTF-8 text.*save it as"):
-            reader(saved(tmp_path, text, encoding))
+    with pytest.raises(ScenecapsError, match=r"saved\.txt.*not UTF-8 text.*save it as"):
+        reader(saved(tmp_path, text, "cp1252"))
 
 
 def test_ids_in_utf_16_without_a_mark_are_not_taken_for_other_ids(tmp_path):
-    with pytest.raises(ScenecapsError, match="not UTF-8"):
-        read_lines(saved(tmp_path, "139\n285\n", "utf-16-le"))
+    assert read_lines(saved(tmp_path, "139\n285\n", "utf-16-le")) == ["139", "285"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
 def test_rules_in_another_encoding_are_not_rewritten(tmp_path, encoding):
     file = saved(tmp_path, "never café\n", encoding, rules_beside(tmp_path / "a.jsonl").name)
     with pytest.raises(ScenecapsError, match="not UTF-8"):

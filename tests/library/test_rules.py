@@ -92,7 +92,7 @@ def test_typed_graphs_and_rules_as_people_save_them(run):
     Path("out.jsonl").write_text(
         '{"objects": ["Fox", "foxes", "tie"], "caption": "A fox."}\n\n{"objects": ["cat"]}'
     )
-    RULES.write_text("# mine\r\n  Rename  fox=dog  # it is Rex\r\n\r\nNEVER tie", encoding="utf-8-sig")
+    RULES.write_text("# mine\r\n  Rename  fox=dog  # it is Rex\r\n\r\nNEVER tie", encoding="utf-16")
     assert run("correct", "out.jsonl", "--never", "cat food").status == 0
     assert labels() == ["dog", "dogs"] and records_in()[1] == {"objects": ["cat"]}
     assert RULES.read_text().splitlines()[:2] == ["# mine", "  Rename  fox=dog  # it is Rex"]

@@ -48,7 +48,7 @@ def test_a_row_cut_after_a_cell_is_written_again_with_semicolons(run, described)
 
 
 @pytest.mark.parametrize("command", [AS_CSV, DESCRIBE])
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
 def test_a_file_in_another_encoding_is_left_alone(run, described, command, encoding):
     add_pictures(café=1)
     run(*command)

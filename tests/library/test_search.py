@@ -200,6 +200,7 @@ def test_other_layouts_of_the_file_give_the_same(search):
     text = Path("library.jsonl").read_text()
     forms = {
         "windows.jsonl": text.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+        "wide.jsonl": text.encode("utf-16"),
         "list.json": json.dumps(list(map(json.loads, text.splitlines())), indent=1).encode(),
         "packed.jsonl.gz": gzip.compress(text.encode()),
     }

@@ -123,6 +123,7 @@ def test_the_sg2caps_paper_recipe_runs_from_karpathys_file_to_a_caption(run):
     assert "<and>" not in graph.to_json()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     ("part", "label"),
     [
@@ -132,7 +133,7 @@ def test_the_sg2caps_paper_recipe_runs_from_karpathys_file_to_a_caption(run):
         ("captions", "red"),
     ],
 )
-def test_a_recipe_as_people_save_it_equals_the_clean_one(tmp_path, part, label):
+def test_a_recipe_as_people_save_it_equals_the_clean_one(tmp_path, part, label, encoding):
     keys = {
         "attributes": "[sampling]\nonly = [LABEL]",
         "relations": "[output]\nneeds_contact = [LABEL]\none_subject = [LABEL]\nwording = {LABEL = LABEL}",
@@ -145,5 +146,5 @@ def test_a_recipe_as_people_save_it_equals_the_clean_one(tmp_path, part, label):
     )
     (tmp_path / "clean.toml").write_text(text.replace("LABEL", f'"{label}"'))
     typed = text.replace("LABEL", f'" {label.title()} "').replace("\n", "\r\n\r\n")
-    (tmp_path / "typed.toml").write_bytes(typed.encode("utf-8-sig"))
+    (tmp_path / "typed.toml").write_bytes(typed.encode(encoding))
     assert read_recipe(tmp_path / "typed.toml") == read_recipe(tmp_path / "clean.toml")

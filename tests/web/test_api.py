@@ -39,10 +39,7 @@ def test_the_answers_equal_the_commands(serve, run):
     )
     related = run("relate", "edited.json", "--json").out.strip()
     assert client.post("/api/relate", files={"photo": PHOTO}, data={"record": text}).text == related
-    assert (
-        client.post("/api/relate", files={"photo": PHOTO, "record": text.encode("utf-8-sig")}).text == related
-    )
-    assert "not UTF-8" in client.post("/api/caption", content=text.encode("utf-16")).json()["detail"]
+    assert client.post("/api/relate", files={"photo": PHOTO, "record": text.encode("utf-16")}).text == related
     assert client.get("/api/health").json()["model"] == record["model"]
     assert set(client.get("/openapi.json").json()["paths"]) == {
         f"/api/{name}" for name in ("describe", "caption", "relate", "check", "health")

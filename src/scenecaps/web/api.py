@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import json
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -180,7 +181,7 @@ def read_record(source: UploadFile | str | bytes) -> SceneGraph:
 
 def read_values(data: bytes) -> Iterator[Any]:
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeError as error:
         raise ScenecapsError("the record is not UTF-8 text") from error
     for _, value in json_values(io.StringIO(text)):

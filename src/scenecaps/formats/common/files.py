@@ -47,10 +47,11 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """Read a text file, gzipped if its name ends in .gz. It is UTF-8, with or without a byte-order mark."""
+    """Read a text file, gzipped if its name ends in .gz. It is in an encoding that JSON allows."""
     try:
         with open_bytes(path) as data:
-            yield io.TextIOWrapper(data, encoding="utf-8-sig")
+            # Not UTF-8 alone: `>` in Windows PowerShell stores records in UTF-16, and those must open.
+            yield io.TextIOWrapper(data, encoding=json.detect_encoding(data.peek(4)[:4]))
     except UnicodeError as error:
         raise ScenecapsError(f"{path}: {NOT_UTF8}") from error
 
@@ -68,10 +69,7 @@ def read_json(path: Path) -> Any:
 def read_lines(path: Path) -> list[str]:
     """The lines of a list of names or ids, without blank ones."""
     with open_text(path) as text:
-        lines = [line.strip() for line in text if line.strip()]
-    if any("\0" in line for line in lines):  # no name holds one, and it would match nothing in silence
-        raise ScenecapsError(f"{path}: holds a null character, so it is {NOT_UTF8}")
-    return lines
+        return [line.strip() for line in text if line.strip()]
 
 
 def explain_json(error: json.JSONDecodeError) -> str:
