@@ -43,6 +43,7 @@ plugins:
 nav:
   - Home: index.md
   - For your photos:
+      - install.md
       - usage.md
       - page.md
       - libraries.md
@@ -50,6 +51,11 @@ nav:
       - sidecars.md
       - check.md
       - own-data.md
+  - For programmers:
+      - python.md
+      - http-api.md
+      - records.md
+      - formats.md
   - For research:
       - vrd.md
       - coco-captions.md
@@ -65,8 +71,6 @@ nav:
   - Reference:
       - commands.md
       - python-reference.md
-      - records.md
-      - formats.md
       - repository/CHANGELOG.md
   - For contributors:
       - contributing.md
