@@ -1,11 +1,22 @@
-"""The manual's relative links, anchors and source paths resolve."""
+"""The manual's links resolve, in the repository and in the built site, and its guides' commands run.
 
+tests/released/test_examples.py runs the blocks that show no output.
+"""
+
+import os
 import re
+import subprocess
+import sys
+import sysconfig
 from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from lxml import html
+
+import scenecaps
+from docs.tools import outputs
 
 REPOSITORY = Path(__file__).parents[1]
 README = REPOSITORY / "README.md"
@@ -72,3 +83,56 @@ def test_a_broken_link_is_found(tmp_path):
         "[e](#comment) [f](page.md#use-2) ![g](gone.png)\n"
     )
     assert broken_links(page) == ["#comment", "page.md#use-2", "gone.png"]
+
+
+def opening(output):
+    """The start of the first line, without scores: what does not depend on the narrator or the CPU."""
+    return re.sub(r"\d\.\d\d", "", output).strip().partition("\n")[0].partition("  ")[0]
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    "page",
+    [page for page in outputs.GUIDES if outputs.CONSOLE.search(page.read_text(encoding="utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_a_guides_commands_print_what_it_shows(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    outputs.write_photos(tmp_path)
+    for block in outputs.CONSOLE.findall(page.read_text(encoding="utf-8")):
+        for command, shown in outputs.commands_in(block):
+            assert opening(outputs.output_of(command)) == opening(shown), command
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Each built page, by its file."""
+    folder = tmp_path_factory.mktemp("site")
+    build = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder]
+    subprocess.run(build, cwd=REPOSITORY, check=True)
+    return {file: html.parse(file) for file in folder.rglob("*.html") if file.name != "404.html"}
+
+
+@pytest.mark.models
+def test_the_site_has_all_that_it_links_to_and_loads_nothing_from_elsewhere(site):
+    for file, page in site.items():
+        for element, _, link, _ in page.getroot().iterlinks():
+            if (url := urlsplit(link)).netloc:
+                assert element.tag == "a", (file.name, link)
+            else:
+                assert (file.parent / unquote(url.path)).exists(), (file.name, link)
+
+
+@pytest.mark.models
+def test_the_references_have_every_option_and_public_name(site, run):
+    pages = {file.stem: page for file, page in site.items()}
+    assert {f"scenecaps.{name}" for name in scenecaps.__all__} <= set(
+        pages["python-reference"].xpath("//@id")
+    )
+    commands = re.findall(r"^  ([a-z]+)  ", run("--help").out, re.MULTILINE)
+    assert "describe" in commands
+    for command in commands:
+        flags = set(re.findall(r"^  (--[\w-]+)", run(command, "--help").out, re.MULTILINE)) - {"--help"}
+        table = pages["commands"].xpath(f"string(//h2[starts-with(., '{command}')]/following::table[1])")
+        assert table and flags <= set(re.findall(r"--[\w-]+", table)), command
