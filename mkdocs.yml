@@ -15,6 +15,7 @@ theme:
 extra_css: [style.css]
 
 validation:
+  omitted_files: warn
   absolute_links: warn
   unrecognized_links: warn
   anchors: warn
