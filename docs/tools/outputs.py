@@ -1,4 +1,4 @@
-"""Run the guides' examples, and write what they print into the pages: python docs/tools/outputs.py [PAGE…]
+"""Run the guides' examples, and write what they print into the pages.
 
 In a `console` block, a line that starts with "$ " is a command, and the other lines are its output.
 A `text` block right after a `python` block is that code's output.
@@ -8,7 +8,6 @@ import io
 import re
 import shutil
 import subprocess
-import sys
 from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +19,8 @@ from scenecaps.example import EXAMPLE
 
 DOCS = Path(__file__).resolve().parents[1]
 # The other pages' examples need the public data sets.
-GUIDES = [DOCS / f"{name}.md" for name in ("usage", "libraries", "search", "check", "records", "python")]
+NAMES = ("usage", "libraries", "search", "sidecars", "check", "records", "formats", "python", "text-graphs")
+GUIDES = [DOCS / f"{name}.md" for name in NAMES]
 CONSOLE = re.compile(r"(?<=^```console\n).*?(?=^```)", re.MULTILINE | re.DOTALL)
 PYTHON = re.compile(r"^(```python\n([^`]*)```\n\n```text\n)[^`]*", re.MULTILINE)
 
@@ -65,6 +65,5 @@ def renewed(text: str) -> str:
         return PYTHON.sub(python, CONSOLE.sub(console, text))
 
 
-if __name__ == "__main__":
-    for page in [Path(name) for name in sys.argv[1:]] or GUIDES:
-        page.write_text(renewed(page.read_text(encoding="utf-8")), encoding="utf-8")
+def renew(page: Path) -> None:
+    page.write_text(renewed(page.read_text(encoding="utf-8")), encoding="utf-8")

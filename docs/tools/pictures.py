@@ -1,4 +1,4 @@
-"""Take the guides' pictures again, from the real page in Chromium: python docs/tools/pictures.py"""
+"""Take the guides' pictures again, from the real page in Chromium."""
 
 import re
 import shutil
@@ -46,7 +46,9 @@ def shot(page: Page, selector: str) -> str:
 def take_correction(page: Page) -> None:
     caption = page.locator("#caption")
     page.get_by_role("button", name="Try the example").click()
-    expect(caption).to_contain_text(OLD)
+    expect(page.locator("#graph")).to_contain_text("cup")
+    if OLD not in caption.inner_text():
+        raise SystemExit(f"The caption has no {OLD}: choose another correction here and in the guides.")
     page.mouse.move(0, 0)
     parts = {"photo": shot(page, "#photo"), "graph": shot(page, "#graph"), "caption": caption.inner_text()}
 
@@ -70,7 +72,7 @@ def take_library(page: Page) -> None:
     page.screenshot(path=IMAGES / "library.png", scale="css")
 
 
-def main() -> None:
+def take_all() -> None:
     expect.set_options(timeout=300_000)
     with TemporaryDirectory() as folder, chdir(folder), sync_playwright() as playwright:
         write_photos(Path(folder))
@@ -83,7 +85,3 @@ def main() -> None:
                 page = context.new_page()
                 page.goto(address)
                 take(page)
-
-
-if __name__ == "__main__":
-    main()
