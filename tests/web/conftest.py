@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import shutil
 import threading
 from contextlib import ExitStack
 
@@ -29,6 +30,12 @@ SEEN = {
     ],
     "relations": [{"subject": 0, "predicate": "on", "object": 2, "score": 0.9, "seen_by": ["relations"]}],
 }
+
+
+@pytest.fixture
+def patience():
+    """In seconds."""
+    return PATIENCE / 1000
 
 
 @pytest.fixture
@@ -105,7 +112,9 @@ def browser(program):
                 channel="moz-firefox", executable_path=program(firefox), firefox_user_prefs=offline
             )
         else:
-            yield playwright.chromium.launch(executable_path=program("chromium"), args=CHROMIUM)
+            # The shell has no tabs or toolbars to start, which halves a test's cost.
+            chromium = shutil.which("chromium-headless-shell") or program("chromium")
+            yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM)
 
 
 @pytest.fixture
