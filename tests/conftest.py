@@ -1,17 +1,23 @@
 import ctypes
 import gc
+import hashlib
 import logging
 import os
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.main
 
 import scenecaps
 from scenecaps.cli.app import main
+from scenecaps.pretrained import networks, sessions, text_reader
+
+pytest_plugins = ["quick_set"]
 
 REPOSITORY = Path(__file__).parents[1]
 
@@ -20,6 +26,9 @@ os.environ["SCENECAPS_NARRATOR"] = "none"
 
 # Imports and data sets make millions of lasting objects, which the collector would walk again and again.
 gc.set_threshold(100_000)
+
+# Typer builds every command anew for each call, which takes longer than most commands of the tests.
+typer.main.get_command = cache(typer.main.get_command)
 
 
 def pytest_runtest_setup():
@@ -91,15 +100,47 @@ def fresh_accelerator():
         module.AcceleratorState._reset_state(reset_partial_state=True)
 
 
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="session")
 def export_part():
     """Exporting takes seconds a part, so only the tests that call this do. Other models run in PyTorch."""
     from scenecaps.training import export
 
+    # Or pytest listens to this log, and the exporter then records a stack for each of its steps.
+    logging.getLogger("torch.__trace").propagate = True
     with pytest.MonkeyPatch.context() as patch:
         real = export.export_part
         patch.setattr(export, "export_part", lambda folder, part: None)
         yield real
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_export(request):
+    """The quick set trains nothing, and so is spared the import of PyTorch."""
+    if any(item.get_closest_marker("models") for item in request.session.items):
+        request.getfixturevalue("export_part")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_outputs():
+    """Most tests show the image networks the same few photos. A test of repeatability clears this."""
+    outputs = {}
+
+    @cache
+    def shared_session(file, **options):
+        session = sessions.open_session(file, **options)
+
+        def run_once(inputs):
+            key = session, *((one.shape, hashlib.sha1(one.tobytes()).digest()) for one in inputs.values())
+            if key not in outputs:
+                outputs[key] = session(inputs)
+            return [one.copy() for one in outputs[key]]
+
+        return run_once
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (networks, text_reader):
+            patch.setattr(module, "open_session", shared_session)
+        yield outputs
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -126,6 +126,7 @@ def test_a_label_alone_is_captioned(describer, label, word):
 
 
 @pytest.mark.parametrize("beam_size", [1, 3])
+@pytest.mark.models
 def test_any_graph_gets_a_finished_sentence_that_does_not_depend_on_its_batch(beam_size):
     describer, rng = scenecaps.load(beam_size=beam_size), random.Random(0)
     graphs = [describer.relate(random_graph(rng)) for _ in range(60)]
@@ -167,9 +168,10 @@ def test_all_interactions_gives_each_verb_once_with_no_threshold(describer):
     assert {edge.source for edge in graph.relations} == {"interaction"}
 
 
-def test_photos_side_by_side_get_the_records_that_they_get_alone(describer, monkeypatch):
+def test_photos_side_by_side_get_the_records_that_they_get_alone(describer, monkeypatch, remembered_outputs):
     with Image.open(EXAMPLE) as example:
         photos = [example.crop((0, 0, example.width - cut, example.height)) for cut in (0, 90, 180)]
     alone = [describer.describe(photo).to_json() for photo in photos]
-    monkeypatch.setattr("torch.get_num_threads", lambda: 3)  # whatever this machine has
+    remembered_outputs.clear()
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")  # whatever this machine has
     assert [graph.to_json() for graph in describer.describe_all(photos)] == alone

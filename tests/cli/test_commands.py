@@ -29,6 +29,7 @@ def dead_hub():
         yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
 
 
+@pytest.mark.models
 def test_describe_goes_on_after_a_bad_photo_and_draws_the_rest(run, tmp_path):
     (tmp_path / "photos/more").mkdir(parents=True)
     shutil.copy(EXAMPLE, "photos/a.JPG")
@@ -69,6 +70,7 @@ def test_out_loses_nothing(run, out):
     assert Path(out).read_text() == before
 
 
+@pytest.mark.models
 def test_relate_warns_of_an_unreadable_photo_and_goes_on(run):
     objects = [{"label": "cup", "box": [40, 20, 60, 50]}, {"label": "table", "box": [0, 40, 100, 100]}]
     record = {"image": {"path": "gone.jpg", "width": 100, "height": 100}, "objects": objects}
@@ -79,6 +81,7 @@ def test_relate_warns_of_an_unreadable_photo_and_goes_on(run):
     assert "cup → on → table" in result.out
 
 
+@pytest.mark.models
 def test_a_label_cannot_steer_the_terminal(run):
     Path("graph.json").write_text(json.dumps({"objects": ["dog\x1b[2J"]}))
     result = run("caption", "graph.json")
@@ -94,7 +97,7 @@ def test_help_needs_no_torch():
 
 
 def test_a_first_run_without_a_network_says_what_it_needs(tmp_path, dead_hub):
-    variables = {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": dead_hub}
+    variables = {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": dead_hub, "HF_HUB_OFFLINE": "0"}
     result = in_new_process("-m", "scenecaps", "describe", "--example", **variables)
     assert result.returncode == 1
     assert "167 MB" in result.stderr

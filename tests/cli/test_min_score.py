@@ -35,6 +35,7 @@ def test_a_score_is_from_0_to_1(run, describer, least):
         describer.describe(EXAMPLE, min_score=least)
 
 
+@pytest.mark.models
 def test_the_reasons_for_a_review_are_in_words_and_in_csv(run):
     assert "Review: nothing was found" in run("describe", "--example", "--min-score", 1).out
     run("describe", "--example", "--min-score", 1, "--format", "csv", "--out", "out.csv")
@@ -42,6 +43,7 @@ def test_the_reasons_for_a_review_are_in_words_and_in_csv(run):
     assert row["review"] == "nothing was found"
 
 
+@pytest.mark.models
 def test_a_table_without_that_column_carries_on_without_it(run):
     Path("out.csv").write_text("path,caption,triplets,model,error\n", encoding="utf-8-sig")
     assert run("describe", "--example", "--format", "csv", "--out", "out.csv").status == 0

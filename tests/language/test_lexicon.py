@@ -84,6 +84,7 @@ def test_neutral_forms(label, neutral):
     assert WORDS.neutral(label) == neutral
 
 
+@pytest.mark.models
 def test_neutral_leaves_no_word_for_gender_or_age(run):
     labels = ["waitress", "businesswoman", "grandma"]
     Path("graph.json").write_text(json.dumps({"objects": labels}))

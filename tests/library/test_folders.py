@@ -185,6 +185,7 @@ def test_photos_of_one_name_keep_their_own_drawings_from_run_to_run(run, describ
     assert Path("drawings/x.graph.png").read_bytes() == first
 
 
+@pytest.mark.models
 def test_csv_cells_stay_text(run):
     edges = [{"subject": 0, "predicate": 'on, "top"', "object": 1}]
     Path("a.json").write_text(

@@ -178,6 +178,7 @@ def test_a_dim_or_soft_photo_is_still_described(describer):
         assert {"cup", "coffee"} & {item.category for item in describer.describe(one).objects}
 
 
+@pytest.mark.models
 def test_a_record_without_the_narrator_is_renewed_by_update(run, monkeypatch):
     monkeypatch.setattr("scenecaps.perception.networks.load_narrator", lambda *_: scripted)
     (scripted := Scripted()).texts = [CUP] * 5
@@ -189,6 +190,7 @@ def test_a_record_without_the_narrator_is_renewed_by_update(run, monkeypatch):
     assert ["narrator" in one for one in witnesses] == [False, True]
 
 
+@pytest.mark.models
 def test_the_default_narrator_describes_and_checks(monkeypatch):
     monkeypatch.delenv("SCENECAPS_NARRATOR")
     describer = scenecaps.load()

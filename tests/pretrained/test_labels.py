@@ -31,6 +31,7 @@ def test_broader_words_bring_a_label_near_its_siblings():
     assert near_sibling - near_stranger > sibling - stranger + 0.1
 
 
+@pytest.mark.models
 def test_label_vectors_equal_transformers_own():
     labels = ["dog", "A Café's Espresso-Machine", "北京 " * 80]
     ours = encode_labels(hub.LABEL_ENCODER, labels)

@@ -306,6 +306,7 @@ def test_a_caption_is_the_same_after_the_full_description_and_back(describer):
         assert describer.caption(stored).caption == graph.caption
 
 
+@pytest.mark.models
 def test_neutral_keeps_gender_and_age_out_of_graph_and_caption():
     objects = [having("Young Woman", "old", "smiling"), "boy", "surfer", "old bus"]
     graph = scenecaps.load(neutral=True).caption(graph_of(objects))

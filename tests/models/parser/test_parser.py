@@ -93,6 +93,7 @@ def test_no_text_or_too_much_is_refused(describer, text, cause):
         describer.parse(text)
 
 
+@pytest.mark.models
 def test_the_command_reads_arguments_and_lines(run, monkeypatch):
     lines = io.BufferedReader(io.BytesIO("\ufeffA red bus.\r\n\r\nA cat on a bed.\r\n".encode()))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(lines))
@@ -107,6 +108,7 @@ def test_the_command_reads_arguments_and_lines(run, monkeypatch):
     assert "cat \u2192 on \u2192 bed" in result.out
 
 
+@pytest.mark.models
 def test_it_needs_neither_spacy_nor_pytorch():
     blocked = (
         "import sys; sys.modules.update(torch=None, spacy=None); from scenecaps.cli.app import main; main()"
@@ -117,6 +119,7 @@ def test_it_needs_neither_spacy_nor_pytorch():
     assert "bus (red)" in result.stdout, result.stderr
 
 
+@pytest.mark.models
 def test_convert_gives_a_graph_for_each_caption(run):
     Path("tokens.txt").write_text("1.jpg#0\tA red bus .\n1.jpg#1\tA cat on a bed .\n")
     assert (
