@@ -202,7 +202,9 @@ RUNS = [
     Run(
         "benchmarks.verbs --data DATA --limit 4", [r"relations, from boxes alone: AUC \d+\.\d over \d+ verbs"]
     ),
-    Run("recipes.export OUT", ["has 1 graphs"], writes=("interactions.score.onnx",), needs=("old_folder",)),
+    Run(
+        "recipes.export OUT", ["has 2 graphs"], writes=("attributes.of_objects.onnx",), needs=("old_folder",)
+    ),
     Run(
         "recipes.detector_ranges EXAMPLE --out OUT/ranges.json",
         [f"Wrote {len(json.loads(RANGES.read_text()))} ranges"],
@@ -253,7 +255,7 @@ def narrator(monkeypatch):
 def old_folder(tmp_path, export_part, monkeypatch):
     monkeypatch.setattr("scenecaps.training.export.export_part", export_part)
     for suffix in ("json", "safetensors"):
-        shutil.copy(REPOSITORY / f"src/scenecaps/weights/interactions.{suffix}", tmp_path)
+        shutil.copy(REPOSITORY / f"src/scenecaps/weights/attributes.{suffix}", tmp_path)
 
 
 @pytest.fixture

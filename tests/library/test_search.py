@@ -6,12 +6,10 @@ from pathlib import Path
 import pytest
 from libraries import DESCRIBE, edit_record
 from matplotlib.cbook import get_sample_data
-from publishers import text_vectors
 
 import scenecaps
 from scenecaps.example import EXAMPLE
 from scenecaps.library.search import store
-from scenecaps.pretrained import text_tower
 
 GRAPHS = {
     "rider": (["man", "horse"], "riding", []),
@@ -163,12 +161,6 @@ def test_the_image_finds_what_the_graph_lacks(run, describer):
     (hit,) = scenecaps.search("out.jsonl", "a cup of espresso")
     assert (hit.photo.name, hit.by, hit.whole) == ("coffee.jpg", ["image"], True)
     assert scenecaps.search("out.jsonl", "giraffe") == scenecaps.search("out.jsonl", "asdfgh") == []
-
-
-def test_the_text_tower_is_the_publishers():
-    texts = ["a photo of a person riding a horse.", "Léo's forklift"]
-    for text, expected in zip(texts, text_vectors(texts), strict=True):
-        assert text_tower.text_vector(text) @ expected > 0.995
 
 
 def test_the_index_follows_the_file_and_reads_only_what_changed(run, monkeypatch):

@@ -13,12 +13,13 @@ import pytest
 import scenecaps
 from scenecaps import ScenecapsError, SceneGraph
 from scenecaps.core import installed
+from scenecaps.core.display import triplet_words
 from scenecaps.example import EXAMPLE
 from scenecaps.models import model_folder, runtimes
 from scenecaps.models.captions.captioner import Captioner
 from scenecaps.models.captions.network import Sg2Caps
 from scenecaps.models.graph_models import GraphModels
-from scenecaps.models.parser.parser import shipped_parser
+from scenecaps.models.parser.parser import Parser
 from scenecaps.training import export
 
 TOYS = Path(__file__).parents[1] / "released/c411caa"
@@ -52,7 +53,7 @@ def compared(monkeypatch):
         stored, module = modules[self]
         outputs = call(self, method, *arrays)
         for ours, theirs in zip(outputs, runtimes.InTorch(module)(method, *arrays), strict=True):
-            np.testing.assert_allclose(ours, theirs, atol=1e-3, rtol=1e-3, err_msg=method)
+            np.testing.assert_allclose(ours, theirs, atol=2e-4, rtol=1e-4, err_msg=method)
         called.add(f"{stored.path.stem}.{method}.onnx")
         return outputs
 
@@ -84,13 +85,34 @@ def exercise(folder):
         models.relations.label_boxes(graph, grid(models.relations.settings.network.visual_encoder))
 
 
-def test_the_shipped_graphs_on_empty_small_and_large_scenes(compared):
-    exercise(None)
-    parser = shipped_parser.__wrapped__()  # one that was loaded earlier would not be compared
+def exercise_parser(folder):
+    stored = model_folder.read_part(folder, "parser", Parser.SETTINGS)
+    parser = Parser(runtimes.load_network(stored, "cpu", ["tag"], Parser.MODULE))
     texts = ["Dogs", "A man riding a horse.", "a red cup on a table and " * 8 + "a spoon"]
     for batch in (*([text] for text in texts), texts):
         assert all(graph.objects for graph in parser.parse_all(batch))
-    assert compared == {file.name for file in model_folder.SHIPPED.glob("*.onnx")} and len(compared) == 8
+
+
+def graphs_in(folder):
+    return {file.name for file in folder.glob("*.onnx")}
+
+
+def test_the_shipped_graphs_on_empty_small_and_large_scenes(compared):
+    exercise(None)
+    exercise_parser(model_folder.SHIPPED)
+    assert compared == graphs_in(model_folder.SHIPPED)
+    assert {name.split(".")[0] for name in compared} == set(export.USERS)
+
+
+def test_every_part_is_exported_afresh_to_graphs_that_agree(tmp_path, export_part, compared):
+    for part in export.USERS:
+        for suffix in ("json", "safetensors"):
+            shutil.copy(model_folder.SHIPPED / f"{part}.{suffix}", tmp_path)
+        export_part(tmp_path, part)
+    assert graphs_in(tmp_path) == graphs_in(model_folder.SHIPPED)
+    exercise(tmp_path)
+    exercise_parser(tmp_path)
+    assert compared == graphs_in(tmp_path)
 
 
 def test_training_exports_a_graph_that_agrees(run, export_part, compared, monkeypatch):
@@ -121,15 +143,22 @@ def test_a_graph_of_other_weights_is_not_used(tmp_path):
     assert isinstance(GraphModels.load(folder, "cpu").relations.network, runtimes.InTorch)
 
 
+def scored_parts(graph):
+    tags = [tag for item in graph.objects for tag in item.attributes]
+    named = [(part.label, part.score) for part in (*graph.objects, *tags, *graph.setting)]
+    return named + [(edge.predicate, edge.score) for edge in graph.relations]
+
+
 def test_the_whole_pipeline_in_pytorch_gives_the_same_record():
     ours, theirs = (
         scenecaps.load(device=device, quality="precise").describe(EXAMPLE) for device in ("cpu", "cpu:0")
     )
-    assert (ours.caption.text, len(ours.relations)) == (theirs.caption.text, len(theirs.relations))
+    assert (ours.caption.text, triplet_words(ours)) == (theirs.caption.text, triplet_words(theirs))
+    # Records round a corner to 0.1 pixels and a score to 0.001, so the two may differ by one such step.
     for one, other in zip(ours.objects, theirs.objects, strict=True):
-        assert (one.label, *one.box, one.score) == pytest.approx(
-            (other.label, *other.box, other.score), abs=0.11
-        )
+        assert one.box == pytest.approx(other.box, abs=0.1001)
+    for one, other in zip(scored_parts(ours), scored_parts(theirs), strict=True):
+        assert one == pytest.approx(other, abs=0.001001)
 
 
 def test_no_command_imports_pytorch_on_a_cpu(tmp_path):

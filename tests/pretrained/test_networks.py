@@ -1,4 +1,4 @@
-"""The fast paths, against Transformers' own."""
+"""Our graphs of the pretrained networks: against Transformers in 32 bits, and by their results in 8."""
 
 import errno
 import json
@@ -7,23 +7,33 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import torch
 import transformers
+from publishers import text_vectors
+from skimage import data
 from transformers import pipeline
 
 from scenecaps import ScenecapsError
-from scenecaps.core.arrays import unit
+from scenecaps.core.arrays import softmax, unit
 from scenecaps.core.boxes import iou
 from scenecaps.example import EXAMPLE
 from scenecaps.photos.pixels import open_photo
-from scenecaps.pretrained import hub, networks, sessions
+from scenecaps.pretrained import hub, networks, sessions, text_tower
 from scenecaps.pretrained.detector import Detr, TransformersDetector
 from scenecaps.pretrained.devices import on_device
 from scenecaps.pretrained.encoders import VisualEncoder
 from scenecaps.pretrained.quality import QUALITIES
+from scenecaps.pretrained.siglip import pooler
 
 PHOTO = open_photo(EXAMPLE, None)
+SHOWN = {"espresso": PHOTO} | {
+    word: open_photo(photo(), None)
+    for word, photo in {"tabby cat": data.chelsea, "astronaut": data.astronaut, "rocket": data.rocket}.items()
+}
+TEXTS = ["a photo of a person riding a horse.", "Léo's forklift"]
+SURE = 0.97
 DEVICES = ["cpu", "cpu:0", *filter(None, [torch.accelerator.current_accelerator(check_available=True)])]
 
 
@@ -31,30 +41,86 @@ DEVICES = ["cpu", "cpu:0", *filter(None, [torch.accelerator.current_accelerator(
 def stock():
     hub.download(hub.DETECTOR)
     found = pipeline("object-detection", str(hub.cached_folder(hub.DETECTOR)), device="cpu")(PHOTO.image)
-    return [item for item in found if item["score"] > 0.97]
+    return [item for item in found if item["score"] > SURE]
 
 
-def assert_finds(detector, stock, least_iou):
-    found = detector.detect([PHOTO])[0]
-    assert len(stock) >= 2
-    for item in stock:
-        overlaps = (iou(one.box, tuple(item["box"].values())) for one in found if one.label == item["label"])
-        assert max(overlaps) > least_iou
+def assert_finds(detector, stock):
+    """The stock pipeline cuts its corners to whole pixels."""
+    found = detector.detect([PHOTO], SURE)[0]
+    assert [one.label for one in found] == [item["label"] for item in stock] and len(stock) >= 2
+    for one, item in zip(found, stock, strict=True):
+        assert one.box == pytest.approx(np.clip([*item["box"].values()], 0, PHOTO.size * 2), abs=1.2)
+        assert one.score == pytest.approx(item["score"], abs=0.002)
 
 
 @pytest.mark.parametrize("device", DEVICES, ids=str)
-@pytest.mark.parametrize(("quality", "least_iou"), [("best", 0.98), ("balanced", 0.85)])
-def test_the_detector_finds_what_the_stock_pipeline_finds(stock, device, quality, least_iou):
-    assert_finds(Detr(device, QUALITIES[quality]), stock, least_iou)
+def test_the_detector_finds_what_the_stock_pipeline_finds(stock, device):
+    assert_finds(Detr(device, QUALITIES["best"]), stock)
+
+
+@pytest.mark.parametrize("name", networks.GRAPH_NAMES)
+def test_in_32_bits_every_output_is_that_of_transformers(name):
+    sizes = [(224, 224)] if name == hub.IMAGE_ENCODER else [(252, 168), (70, 294)]
+    ours, theirs = (networks.load_network(name, device, rounded=False) for device in ("cpu", "cpu:0"))
+    for pixels in (np.array(PHOTO.image.resize(size))[None] for size in sizes):
+        for one, other in zip(ours(pixels), theirs(pixels), strict=True):
+            np.testing.assert_allclose(one, other, atol=2e-3, rtol=0)  # of values that reach 15 to 45
+
+
+def test_in_32_bits_the_text_tower_is_that_of_transformers():
+    for text, expected in zip(TEXTS, text_vectors(TEXTS), strict=True):
+        np.testing.assert_allclose(text_tower.text_vector(text, exact=True), expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("has_vnni", [True, False], ids=["this CPU", "a CPU without VNNI"])
+def test_in_8_bits_the_detector_finds_the_same_objects(monkeypatch, has_vnni):
+    if not has_vnni:
+        monkeypatch.setattr(networks, "safe_levels", lambda: sessions.REDUCED_RANGE)
+    rounded, photos = QUALITIES["balanced"], [SHOWN[name] for name in ("espresso", "tabby cat", "astronaut")]
+    ours, exact = (
+        [one for found in Detr("cpu", quality).detect(photos) for one in found]
+        for quality in (rounded, rounded._replace(rounded=False))
+    )
+    assert [one.label for one in ours] == [one.label for one in exact]
+    assert {one.label for one in ours} == {"cup", "spoon", "dining table", "cat", "person"}
+    for one, other in zip(ours, exact, strict=True):
+        assert iou(one.box, other.box) > 0.95 and one.score == pytest.approx(other.score, abs=0.01)
+
+
+def patches_of(name, rounded):
+    grids = VisualEncoder(name, "cpu", rounded=rounded).encode_all([one.image for one in SHOWN.values()])
+    return [grid.reshape(-1, grid.shape[2]) for grid in grids]
+
+
+def likeliest_words(patches):
+    """The chances of some thousands of words."""
+    (vector,) = pooler()(patches, np.ones((1, len(patches)), np.float32))
+    return softmax(text_tower.SHARPNESS * text_tower.stored_table("pictures")[1] @ vector)
+
+
+def test_in_8_bits_siglip_names_the_same_thing_as_surely():
+    rows, _ = text_tower.stored_table("pictures")
+    ours, exact = (map(likeliest_words, patches_of(hub.IMAGE_ENCODER, one)) for one in (True, False))
+    for word, chances, expected in zip(SHOWN, ours, exact, strict=True):
+        assert chances.argmax() == rows[word], word
+        assert np.abs(chances - expected).max() < 0.08, word
+
+
+@pytest.mark.parametrize(("name", "least"), [(hub.VISUAL_ENCODER, 0.97), (hub.IMAGE_ENCODER, 0.92)])
+def test_in_8_bits_a_patch_still_finds_its_own_place_among_all_photos(name, least):
+    ours, exact = (unit(np.concatenate(patches_of(name, rounded))) for rounded in (True, False))
+    assert np.mean((ours @ exact.T).argmax(axis=1) == np.arange(len(ours))) > least
+
+
+def test_in_8_bits_a_text_finds_the_same_words():
+    table = text_tower.stored_table("pictures")[1]
+    for text in TEXTS:
+        ours, exact = (text_tower.text_vector(text, exact=one) for one in (False, True))
+        assert (table @ ours).argmax() == (table @ exact).argmax() and ours @ exact > 0.995
 
 
 def test_a_detector_from_a_folder(stock):
-    assert_finds(TransformersDetector(str(hub.cached_folder(hub.DETECTOR)), DEVICES[0]), stock, 0.98)
-
-
-def test_the_reduced_range_of_a_cpu_without_vnni_finds_the_same(stock, monkeypatch):
-    monkeypatch.setattr(networks, "safe_levels", lambda: sessions.REDUCED_RANGE)
-    assert_finds(Detr("cpu", QUALITIES["balanced"]), stock, 0.85)
+    assert_finds(TransformersDetector(str(hub.cached_folder(hub.DETECTOR)), DEVICES[0]), stock)
 
 
 def test_a_cpu_whose_sums_saturate_gets_the_reduced_range(monkeypatch):
@@ -65,17 +131,6 @@ def test_a_cpu_whose_sums_saturate_gets_the_reduced_range(monkeypatch):
 
     monkeypatch.setattr(sessions, "open_session", lambda *_, **__: clipping)
     assert sessions.safe_levels.__wrapped__() == sessions.REDUCED_RANGE
-
-
-@pytest.mark.parametrize(("name", "least"), [(hub.VISUAL_ENCODER, 0.97), (hub.IMAGE_ENCODER, 0.85)])
-def test_features_are_those_of_transformers_at_any_shape(name, least):
-    photos = [PHOTO.image, PHOTO.image.crop((100, 0, 200, 400))]
-    expected = VisualEncoder(name, "cpu:0").encode_all(photos)
-    for rounded, cosine in ((True, least), (False, 0.9999)):
-        for ours, theirs in zip(
-            VisualEncoder(name, "cpu", rounded=rounded).encode_all(photos), expected, strict=True
-        ):
-            assert (unit(ours) * unit(theirs)).sum(axis=2).mean() > cosine
 
 
 TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
@@ -130,7 +185,7 @@ def test_a_config_with_backbone_kwargs_needs_no_network(tmp_path, stock):
     asked = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", lambda *address, **_: asked.append(address) or 1 / 0)
-        assert_finds(TransformersDetector(str(folder), "cpu"), stock, 0.98)
+        assert_finds(TransformersDetector(str(folder), "cpu"), stock)
     assert asked == []
 
 
