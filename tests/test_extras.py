@@ -39,6 +39,7 @@ def test_the_advice_brings_what_is_missing(run, monkeypatch, absent, command, ex
     assert absent in packages_of(extra)
 
 
+@pytest.mark.models
 def test_with_only_a_part_of_the_torch_extra_the_default_device_is_the_cpu(monkeypatch):
     monkeypatch.setattr(installed, "find_spec", lambda name: name != "timm")
     monkeypatch.setattr(devices, "_may_have_gpu", lambda: True)

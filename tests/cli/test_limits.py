@@ -59,6 +59,7 @@ def test_photos(run, describer):
     assert "1,000 MB" in size["error"]
 
 
+@pytest.mark.models
 def test_graphs(run):
     rng = random.Random(0)
 
