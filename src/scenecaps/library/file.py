@@ -21,7 +21,7 @@ from scenecaps.edits.work import work_of
 from scenecaps.formats.common.files import explain_json
 from scenecaps.formats.common.json_stream import MAX_RECORD
 from scenecaps.formats.common.writing import Writer, keep_as_private_as, replacing, sync, write_errors
-from scenecaps.photos.identity import Picture
+from scenecaps.photos.identity import Picture, pixels_and_turn
 from scenecaps.photos.places import anchored
 
 logger = logging.getLogger(__name__)
@@ -211,7 +211,8 @@ class LibraryFile:
         names = ("digest", "pixels", "stamp", "start")
         digest, pixels, stamp, start = (str(image.get(name) or "") or None for name in names)
         size = (image["width"], image["height"]) if image.keys() >= {"width", "height"} else None
-        path, picture = anchored(image["path"], start, self.path), Picture(digest, pixels, size)
+        pixels, turn = pixels_and_turn(pixels)
+        path, picture = anchored(image["path"], start, self.path), Picture(digest, pixels, size, turn=turn)
         failed = bool(record.get("error"))
         entry = Entry(offset, path, failed, describing_model(record), stamp, picture, (image["path"], start))
         tagged, entry.is_ruled = image.get("as_tagged"), "by_rules" in record

@@ -11,7 +11,7 @@ from scenecaps.core.errors import ScenecapsError
 from scenecaps.core.progress import metered
 from scenecaps.edits.work import work_of
 from scenecaps.library.file import PRUNED, BadRecord, Entry, LibraryFile
-from scenecaps.photos.identity import file_digest, file_pixels, photo_stamp
+from scenecaps.photos.identity import SIDECAR, file_digest, file_pixels, file_turn, record_stamp
 from scenecaps.photos.pixels import open_photo
 from scenecaps.photos.places import is_replaced, locate
 from scenecaps.photos.walk import Found, Walk, is_raw, shot_of
@@ -28,6 +28,12 @@ class Match:
     twin: Entry | None = None  # the record of another file with the same bytes
     earlier: Sequence[Entry] = ()  # those of what the path held before; only the models can tell if they fit
     partners: Sequence[str] = ()  # the raw files of the same shot
+    is_turned: bool = False  # its sidecar now says another way up than when `entry` was made
+
+    @property
+    def content(self) -> str:
+        """The same for files that give the same record."""
+        return self.digest if self.digest and SIDECAR not in (self.stamp or "") else self.path
 
     def read(self) -> str | None:
         self.digest = self.digest or (self.stamp and file_digest(self.path))
@@ -58,6 +64,9 @@ class Plan:
         self.doubles: list[Entry] = []
         self.conflicts: list[str] = []
         self._find_doubles()
+        for match in self.matches:
+            match.is_turned = _is_turned(match, match.entry)
+            match.twin = None if _is_turned(match, match.twin) else match.twin
 
     def is_in_run(self, entry: Entry) -> bool:
         return self._place_of(entry) in self._places
@@ -88,9 +97,11 @@ class Plan:
     def _at_its_place(self, found: Found) -> Match:
         paths = (path for path in (found.path, *found.partners) if self._at.get(self._walk.real_path(path)))
         path = next(paths, found.path)
-        match, there = Match(path, photo_stamp(path)), self._at.get(self._walk.real_path(path), [])
+        match, there = Match(path, record_stamp(path)), self._at.get(self._walk.real_path(path), [])
         match.partners = [one for one in (found.path, *found.partners) if one != path]
-        match.entry = next((one for one in there if one.stamp == match.stamp and one.picture.digest), None)
+        stamp = _of_the_file(match.stamp)
+        unchanged = (one for one in there if _of_the_file(one.stamp) == stamp and not is_replaced(one.stamp))
+        match.entry = next((one for one in unchanged if one.picture.digest), None)
         if match.entry:
             match.digest = match.entry.picture.digest
         else:
@@ -241,12 +252,22 @@ def _have_same_pixels(one: Entry, other: Entry | None) -> bool:
     return bool(other and one.picture.pixels and one.picture.pixels == other.picture.pixels)
 
 
+def _is_turned(match: Match, entry: Entry | None) -> bool:
+    if not (entry and entry.picture.size) or entry.stamp == match.stamp:
+        return False
+    return file_turn(match.path) not in (None, entry.picture.turn)
+
+
+def _of_the_file(stamp: str | None) -> str | None:
+    return stamp and stamp.partition(SIDECAR)[0]
+
+
 def _size_in(stamp: str | None) -> str | None:
     return stamp and stamp.partition(" ")[0]
 
 
 def _has_size(path: str, size: tuple[int, int] | None) -> bool:
     try:
-        return size is None or open_photo(path, short_side=1).size == size
+        return size is None or open_photo(path, short_side=1).with_turn(1).size == size
     except ScenecapsError:
         return False

@@ -120,7 +120,9 @@ class PhotoRun:
         if self.update and any(not entry.model for _, entry in known):
             file.keep_a_copy()
         for match, entry in known:
-            if match.moved or (match.stamp, match.digest) != (entry.stamp, entry.picture.digest):
+            if match.is_turned:  # its stamp waits for the new description
+                file.set_image(entry, **self._whereabouts(match), digest=match.digest)
+            elif match.moved or (match.stamp, match.digest) != (entry.stamp, entry.picture.digest):
                 marks = {"digest": match.digest} if entry.picture.digest else marks_of(match.path)
                 file.set_image(entry, **self._whereabouts(match) | marks, stamp=match.stamp)
         self._summary.moved = sum(match.moved for match in plan.matches)
@@ -129,10 +131,11 @@ class PhotoRun:
         file.flush()
 
     def _describe(self) -> None:
-        waiting, known = [], []
+        waiting: list[Match] = []
+        known: list[Match] = []
         for match in self._plan.matches:
             match.twin = match.twin if self._is_usable(match.twin) else None
-            known.append(match) if self._is_usable(match.entry) else waiting.append(match)
+            (known if self._is_usable(match.entry) and not match.is_turned else waiting).append(match)
         for match in metered(known, len(known), "photos checked"):
             self._summary.skipped += 1
             self._catch_up(match)
@@ -151,15 +154,15 @@ class PhotoRun:
 
     def _records(self, waiting: list[Match]) -> Generator[tuple[Match, SceneGraph | None], None, None]:
         """Files with the same bytes share a pass. One that has a twin's record needs none."""
-        due = Counter(match.digest or match.path for match in waiting if not match.twin)
-        firsts = {one.digest or one.path: one.path for one in reversed(waiting) if not one.twin}
+        due = Counter(match.content for match in waiting if not match.twin)
+        firsts = {one.content: one.path for one in reversed(waiting) if not one.twin}
         shared: dict[str, SceneGraph] = {}
         with closing(self._described([firsts[key] for key in due])) as described:
             for match in waiting:
                 if match.twin:
                     yield match, None
                     continue
-                key = match.digest or match.path
+                key = match.content
                 graph = shared[key] = shared.get(key) or next(described)
                 due[key] -= 1
                 if not due[key]:

@@ -20,8 +20,9 @@ from scenecaps.library.correcting import Corrector
 from scenecaps.library.sidecars.origins import Folder
 from scenecaps.library.sidecars.xmp import XmpSidecars, origins_in
 from scenecaps.library.towns import place_at
-from scenecaps.photos.identity import photo_stamp
-from scenecaps.photos.metadata import Metadata, metadata_of
+from scenecaps.photos.identity import Picture, photo_stamp
+from scenecaps.photos.metadata import metadata_of
+from scenecaps.photos.orientation import turn_between
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +60,9 @@ class TagReader:
         def latest(read: Callable[[Packet], Value]) -> Value:
             return [*changed(read), read(own)][0]
 
-        faces = [_face(region, metadata, graph.size) for region in latest(tags.regions_of)] or None
+        turn = Picture.of(graph).turn
+        orientation = next(one for one in range(1, 9) if turn_between(metadata.orientation, one) == turn)
+        faces = [_face(region, orientation, graph.size) for region in latest(tags.regions_of)] or None
         if self._only_faces:
             return Tagged(faces=faces)
         # A program corrects one date, and may leave the others as they were.
@@ -103,10 +106,10 @@ def _place(coordinates: tuple[float, float] | None, typed: dict[str, str]) -> di
     }
 
 
-def _face(region: tags.Region, metadata: Metadata, size: tuple[int, int] | None) -> Face:
+def _face(region: tags.Region, orientation: int, size: tuple[int, int] | None) -> Face:
     # The standard has regions on the stored pixels. Some programs draw on the upright photo, and say so.
-    is_upright = metadata.orientation > 4 and size and region.is_wide == (size[0] > size[1])
-    box = region.box and _upright(region.box, 1 if is_upright else metadata.orientation)
+    is_upright = orientation > 4 and size and region.is_wide == (size[0] > size[1])
+    box = region.box and _upright(region.box, 1 if is_upright else orientation)
     return Face(name=region.name, box=box, is_pet=region.is_pet or None)
 
 

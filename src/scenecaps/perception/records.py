@@ -15,8 +15,8 @@ from scenecaps.models.taught.graphs import add_taught
 from scenecaps.perception.choices import Choices
 from scenecaps.perception.perceiver import Perceiver
 from scenecaps.perception.relating import add_seen
-from scenecaps.photos.identity import Picture
-from scenecaps.photos.pixels import Photo, PhotoSource, find_photo
+from scenecaps.photos.identity import Picture, as_described
+from scenecaps.photos.pixels import Photo, PhotoSource, find_photo, path_of
 from scenecaps.pretrained.devices import one_blas_thread
 from scenecaps.pretrained.encoders import Grids
 
@@ -92,7 +92,8 @@ def photo_for(
             )
         need = f"object {item.id} has no label, and labelling it needs the photo"
     if given is not None:
-        return perceiver.open(given)
+        photo = perceiver.open(given)
+        return as_described(photo, graph) if path_of(given) or isinstance(given, bytes) else photo
     if not need:
         models = GraphModels(perceiver.relations) if only_relations else perceiver.models
         enough = 2 if only_relations else 1  # boxes; an attribute or an action needs only one
@@ -104,14 +105,14 @@ def photo_for(
     if not (graph.image and graph.image.path):
         raise ScenecapsError(f"{need}, but the record has no image.path")
     try:
-        return _open_named(perceiver, graph.image.path, folder)
+        return _open_named(perceiver, graph, folder)
     except ScenecapsError as error:
         raise ScenecapsError(f"{need}: {error}") from error
 
 
 def photo_if_readable(perceiver: Perceiver, graph: SceneGraph, folder: Folder) -> Photo | None:
     try:
-        return _open_named(perceiver, graph.image.path, folder) if graph.image and graph.image.path else None
+        return _open_named(perceiver, graph, folder) if graph.image and graph.image.path else None
     except ScenecapsError as error:
         logger.warning(NO_PHOTO, error)
         return None
@@ -138,8 +139,9 @@ def one_warning_of_missing_photos() -> Iterator[None]:
             logger.warning(NO_PHOTO + more * (count > 1), causes[0])
 
 
-def _open_named(perceiver: Perceiver, path: str, folder: Folder) -> Photo:
-    return perceiver.open(find_photo(path, Path(folder) if folder else None))
+def _open_named(perceiver: Perceiver, graph: SceneGraph, folder: Folder) -> Photo:
+    assert graph.image and graph.image.path
+    return as_described(perceiver.open(find_photo(graph.image.path, Path(folder) if folder else None)), graph)
 
 
 def unlabelled(graph: SceneGraph) -> SceneObject | None:

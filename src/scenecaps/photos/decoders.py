@@ -4,13 +4,15 @@ import io
 import logging
 import re
 from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
 from typing import BinaryIO, TypeVar
 
 import numpy as np
-import pi_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from scenecaps.core.errors import ScenecapsError
+from scenecaps.photos import jpeg_xl
 from scenecaps.photos.srgb import eight_bit
 
 Result = TypeVar("Result")
@@ -19,12 +21,16 @@ MAX_PIXELS = 250_000_000
 MAX_MISSING = 0.25  # of the rows of a file that ends early
 SMALLEST_PREVIEW = 150  # its short side. A raw file with only a thumbnail is developed
 # Pillow and libvips know more formats, but some of them start other programs or read other files.
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
+_HEIF = re.compile(rb"....ftyp(he[ivm]|mif1|msf1)", re.DOTALL)
 _FORGIVEN = re.compile(rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]")  # JPEG, PNG, TIFF
 _TIFF = (b"II*\0", b"MM\0*")
 _RAW = re.compile(
-    rb"(II|MM)(R[OS]|OR|U\0)|II\*\0....CR|FUJIFILM|....ftypcrx ", re.DOTALL
-)  # ORF, RW2, CR2, RAF, CR3
+    rb"(II|MM)(R[OS]|OR|U\0)|II\*\0....CR|FUJIFILM|....ftypcrx "  # ORF, RW2 and RWL; CR2, RAF, CR3
+    rb"|(II|MM)....HEAPCCDR|((II|MM).{6})?(IIII|MMMM)|\0MRM|FOVb",  # CRW, IIQ, MRW, X3F
+    re.DOTALL,
+)
+_UNKNOWN_RAW = "a raw file that is damaged, or from a camera that LibRaw does not know"
 _MOSAIC = 32803  # a TIFF's PhotometricInterpretation
 _LAST_DETAIL_SCAN = re.compile(rb"\xff\xda\0\x08\x01[\0\1].[\1-\x3f]\x3f", re.DOTALL)  # of the luminance
 _OTHER_FILES = {
@@ -35,23 +41,33 @@ _OTHER_FILES = {
 }
 _LIBRAW_ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's number for each of its flips
 
-pi_heif.register_heif_opener()
 # Pillow refuses twice its limit, which by default is less than a 200-megapixel phone photo.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
 
 
-def decode(file: BinaryIO, load: Callable[[Image.Image], Result]) -> Result:
-    """What `load` makes of the file's image. Pillow finds most faults only then."""
+def decode(file: BinaryIO, load: Callable[[Image.Image], Result], *, named_raw: bool = False) -> Result:
+    """What `load` makes of the file's image. Pillow finds most faults only then.
+
+    Where a decoder has turned the image upright already, its info's "original_orientation" says how.
+    """
     head = _read(file, 32)
-    if (_RAW.match(head) or (head.startswith(_TIFF) and _has_raw_tags(file))) and (
-        preview := _raw_preview(file)
-    ):
+    # Some raw files have no mark, and LibRaw knows them by their length or their maker.
+    is_raw = _RAW.match(head) or (head.startswith(_TIFF) and _has_raw_tags(file))
+    if (is_raw or named_raw) and (preview := _raw_preview(file)):
         return load(preview)
+    if jpeg_xl.SIGNATURE.match(head):
+        _require("pillow_jxl", "pillow-jxl-plugin", "JPEG XL")
+        _check_size(*jpeg_xl.header_of(data := _read(file))[:2])
+        return load(jpeg_xl.decoded(data))
     try:
-        image = Image.open(file, formats=FORMATS)
+        image = Image.open(file, formats=FORMATS + _heif_formats(head))
         _check_size(*image.size)
-        if image.format == "AVIF":  # Pillow does not say which curve it has
-            image.info["nclx_profile"] = pi_heif.open_heif(_read(file)).info.get("nclx_profile")
+        if image.format == "AVIF" and find_spec("pillow_heif"):  # Pillow does not say which curve it has
+            import pillow_heif
+
+            image.info["nclx_profile"] = pillow_heif.open_heif(_read(file)).info.get("nclx_profile")
+        if image.format == "TIFF":
+            image.info["original_orientation"] = orientation_of(image)
         return load(image)
     except (Image.DecompressionBombError, MemoryError):
         raise
@@ -59,7 +75,7 @@ def decode(file: BinaryIO, load: Callable[[Image.Image], Result]) -> Result:
         if _FORGIVEN.match(head) and (forgiven := _forgiven(_read(file))):
             return load(forgiven)
         if isinstance(error, UnidentifiedImageError):
-            raise ScenecapsError(_what_it_is(head)) from error
+            raise ScenecapsError(_UNKNOWN_RAW if is_raw else _what_it_is(head)) from error
         raise
 
 
@@ -76,6 +92,27 @@ def _read(file: BinaryIO, length: int = -1) -> bytes:
     return file.read(length)
 
 
+def _require(module: str, package: str, kind: str) -> None:
+    """A user may remove these decoders, whose wheels are under the GPL."""
+    if not find_spec(module):
+        raise ScenecapsError(f"a {kind} photo needs its decoder: run pip install {package}")
+
+
+def _heif_formats(head: bytes) -> tuple[str, ...]:
+    if not _HEIF.match(head) or (b"avif" in head and not find_spec("pillow_heif")):
+        return ()
+    _require("pillow_heif", "pillow-heif", "HEIC")
+    _register_heif()
+    return ("HEIF",)
+
+
+@cache
+def _register_heif() -> None:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+
+
 def _check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise Image.DecompressionBombError
@@ -83,7 +120,7 @@ def _check_size(width: int, height: int) -> None:
 
 def _what_it_is(head: bytes) -> str:
     kind = next((kind for start, kind in _OTHER_FILES.items() if re.match(start, head, re.DOTALL)), None)
-    known = "a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or camera raw photo"
+    known = "a JPEG, JPEG XL, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or camera raw photo"
     return f"{kind}, not a photo" if kind else f"damaged, or not {known}"
 
 
@@ -107,13 +144,19 @@ def _raw_preview(file: BinaryIO) -> Image.Image | None:
         try:
             data = raw.extract_thumb().data
             image = Image.open(io.BytesIO(data), formats=["JPEG"]) if isinstance(data, bytes) else _of(data)
-        except (rawpy.LibRawError, UnidentifiedImageError):
-            image = None
+        except (rawpy.LibRawError, UnidentifiedImageError, NotImplementedError):
+            image = None  # the last is for a preview in H.265, as Canon writes in HDR mode, or in JPEG XL
+        orientation = _LIBRAW_ORIENTATIONS[raw.sizes.flip & 7]
         if image is None or min(image.size) < SMALLEST_PREVIEW:
             _check_size(raw.sizes.width, raw.sizes.height)
-            return _of(raw.postprocess(half_size=True, use_camera_wb=True))  # upright already
+            try:
+                image = _of(raw.postprocess(half_size=True, use_camera_wb=True))
+            except rawpy.LibRawError as error:
+                raise ScenecapsError(_UNKNOWN_RAW) from error
+            image.info["original_orientation"] = orientation
+            return image
         _check_size(*image.size)
-        image.info["orientation"] = orientation_of(image) or _LIBRAW_ORIENTATIONS[raw.sizes.flip & 7]
+        image.info["orientation"] = orientation_of(image) or orientation
         return image
 
 

@@ -15,6 +15,7 @@ import sys
 import threading
 from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from scenecaps.core.errors import ScenecapsError, explain
 logger = logging.getLogger(__name__)
 
 PATIENCE = 60  # seconds for one photo
+_NO_EXIV2 = "its metadata needs pyexiv2, which is not installed; Windows on Arm and macOS 13 on Arm have none"
 _ONE_AT_A_TIME = threading.Lock()
 _EMPTY = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"/></x:xmpmeta>"""
@@ -34,6 +36,7 @@ _OF_THE_SHOT = re.compile(
 _IPTC = "Iptc.Application2."
 _WINDOWS = {"XPTitle": "ObjectName", "XPAuthor": "Byline", "XPKeywords": "Keywords"}  # and IPTC's names
 _NO_COMMENT = re.compile(r"(charset=\w+)?\s*(binary comment)?")
+_XMP_ORIENTATION = re.compile(r"""\stiff:Orientation=["']\d["']|<tiff:Orientation>[^<]*</tiff:Orientation>""")
 _ZONES = {
     "Xmp.photoshop.DateCreated": "Exif.Photo.OffsetTimeOriginal",
     "Xmp.xmp.CreateDate": "Exif.Photo.OffsetTimeDigitized",
@@ -106,6 +109,8 @@ def _answer(path: str) -> dict[str, Any]:
     try:
         import pyexiv2
     except (ImportError, OSError) as error:
+        if not find_spec("pyexiv2"):
+            return {"error": _NO_EXIV2}
         cure = "brew install brotli gettext inih" if sys.platform == "darwin" else "pip install pyexiv2"
         return {"error": f"its metadata needs Exiv2, which does not load ({explain(error)}); try `{cure}`"}
     pyexiv2.set_log_level(4)  # or it prints warnings, and gives up at the first odd tag
@@ -122,7 +127,7 @@ def _answer(path: str) -> dict[str, Any]:
                 return _contents(image)
         with pyexiv2.ImageData(_repacked(path)) as image:
             return _contents(image)
-    except OSError as error:
+    except (OSError, ImportError) as error:
         return {"error": explain(error)}
     except Exception as error:  # C++ may raise anything
         return {"damage": explain(error).removeprefix(f"{path}: ")}
@@ -130,10 +135,10 @@ def _answer(path: str) -> dict[str, Any]:
 
 def _repacked(heic: str) -> bytes:
     """Its metadata in a WebP file. Exiv2 finds none in some HEIC files that ExifTool has tagged."""
-    import pi_heif
+    import pillow_heif
     from PIL import Image
 
-    info, file = pi_heif.open_heif(heic).info, io.BytesIO()
+    info, file = pillow_heif.open_heif(heic).info, io.BytesIO()
     Image.new("RGB", (1, 1)).save(file, "WEBP", exif=info.get("exif") or b"", xmp=info.get("xmp") or b"")
     return file.getvalue()
 
@@ -145,7 +150,7 @@ def _contents(image: Any) -> dict[str, Any]:
         exif = image.read_exif("latin-1")
     if "Exif.Image.Orientation" in exif:
         # Programs read that from the photo in spite of a sidecar, and an outdated copy would turn it wrongly.
-        own = re.sub(r'\stiff:Orientation="\d"', "", own)
+        own = _XMP_ORIENTATION.sub("", own)
     for convert, tags in ((_of_iptc, image.read_iptc("latin-1")), (_of_exif, exif), (_of_windows, exif)):
         with suppress(RuntimeError, ValueError):  # an odd tag of one kind must not hide the other kinds
             others.append(convert(tags))

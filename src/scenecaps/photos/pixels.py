@@ -18,22 +18,15 @@ from PIL import Image
 from scenecaps.core.errors import ScenecapsError, explain
 from scenecaps.core.graph import ImageInfo
 from scenecaps.photos import decoders
+from scenecaps.photos.orientation import sidecar_orientation, turn_between, turned, turned_size
 from scenecaps.photos.sketch import sketch_of
 from scenecaps.photos.srgb import eight_bit, to_srgb
+from scenecaps.photos.walk import is_raw
 
 MAX_FILE_BYTES = 1_000_000_000
 LARGE_PIXELS = 16_000_000
+TURN = " turn "  # in `image.pixels`, before what a sidecar did to the photo
 _ONE_LARGE_PHOTO = threading.Lock()  # so that threads do not multiply the memory that decoding takes
-# What undoes each EXIF orientation. Pillow's own function rewrites the tags, and fails on an odd one.
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 PhotoSource = str | PathLike[str] | bytes | Image.Image | np.ndarray
 
@@ -44,10 +37,20 @@ class Photo(NamedTuple):
     digest: str | None = None
     pixels: str | None = None
     larger: Callable[[int], Image.Image] | None = None  # opens it again, at another short side
+    orientation: int = 1  # the file's own, which is undone
+    turn: int = 1  # what its sidecar has done to it besides
+
+    def with_turn(self, turn: int) -> "Photo":
+        if (step := turn_between(self.turn, turn)) == 1:
+            return self
+        larger = self.larger and partial(_turned_again, self.larger, step)
+        image, size = turned(self.image, step), turned_size(self.size, step)
+        return self._replace(image=image, size=size, larger=larger, turn=turn)
 
     def info(self, path: str | None) -> ImageInfo:
         width, height = self.size
-        marks = {"digest": self.digest, "pixels": self.pixels, "sketch": sketch_of(self.image)}
+        pixels = f"{self.pixels}{TURN}{self.turn}" if self.pixels and self.turn != 1 else self.pixels
+        marks = {"digest": self.digest, "pixels": pixels, "sketch": sketch_of(self.image)}
         return ImageInfo(path=path, width=width, height=height, **marks)
 
 
@@ -67,7 +70,7 @@ def open_photo(source: PhotoSource, short_side: int | None, *, digest: bool = Fa
         )
     if isinstance(source, np.ndarray):
         source = _from_array(source)
-    name = source if isinstance(source, str | PathLike) else "the photo"
+    path = path_of(source)
     try:
         # Odd metadata is common and harmless. `catch_warnings` is not safe in threads.
         warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -77,17 +80,24 @@ def open_photo(source: PhotoSource, short_side: int | None, *, digest: bool = Fa
             file = opened if opened.seekable() else io.BytesIO(opened.read(MAX_FILE_BYTES + 1))  # a pipe
             if file.seek(0, os.SEEK_END) > MAX_FILE_BYTES:
                 raise ScenecapsError(f"too large; the limit is {MAX_FILE_BYTES // 10**6:,} MB")
-            photo = decoders.decode(file, lambda image: _reduced_photo(image, short_side))
+            reduced = partial(_reduced_photo, short_side=short_side)
+            photo = decoders.decode(file, reduced, named_raw=is_raw(path or ""))
+            if sidecar := path and sidecar_orientation(path):
+                photo = photo.with_turn(sidecar.turn(photo.orientation, photo.size))
             photo = photo._replace(larger=partial(_image, source) if file is opened else None)
             if not digest:
                 return photo
             return photo._replace(digest=digest_of(file), pixels=f"{short_side}:{_pixel_hash(photo)}")
     except Exception as error:  # a decoder may raise anything, and no photo may stop a run
-        raise ScenecapsError(f"{name}: {_cause(error)}") from error
+        raise ScenecapsError(f"{'the photo' if path is None else path}: {_cause(error)}") from error
 
 
 def _image(source: PhotoSource, short_side: int) -> Image.Image:
     return open_photo(source, short_side).image
+
+
+def _turned_again(larger: Callable[[int], Image.Image], turn: int, short_side: int) -> Image.Image:
+    return turned(larger(short_side), turn)
 
 
 def _cause(error: Exception) -> str:
@@ -146,10 +156,11 @@ def _upright_rgb(image: Image.Image, size: tuple[int, int], short_side: int | No
     if not image.width or not image.height:
         raise ValueError("it has no pixels")
     orientation = decoders.orientation_of(image)
+    said = (image.info.get("original_orientation"), orientation)
+    own = next((one for one in said if one and one in range(2, 9)), 1)
     if short_side and (factor := min(image.size) // short_side) > 1:
         image = _reduced(image, factor)
-    upright = to_srgb(image.transpose(_TURNS[orientation]) if orientation in _TURNS else image)
-    return Photo(upright, (size[1], size[0]) if orientation in (5, 6, 7, 8) else size)
+    return Photo(to_srgb(turned(image, orientation)), turned_size(size, orientation), orientation=own)
 
 
 def _reduced(image: Image.Image, factor: int) -> Image.Image:

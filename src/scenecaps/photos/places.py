@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from scenecaps.core.graph import SceneGraph
-from scenecaps.photos.identity import Picture, photo_stamp
+from scenecaps.photos.identity import Picture, photo_stamp, record_stamp
 
 REPLACED = " replaced"  # ends the stamp of a record whose path now holds another picture
 
@@ -44,7 +44,7 @@ def locate(path: str, library: Path) -> Path | None:
 
 def shows(graph: SceneGraph, file: Path) -> bool:
     """Whether the file is still the record's picture. One without a digest must be taken on trust."""
-    image, stamp = graph.image, photo_stamp(file)
+    image, stamp = graph.image, record_stamp(file)
     return bool(
         image and stamp and (not image.digest or stamp == image.stamp or Picture.of(graph).is_in(file))
     )

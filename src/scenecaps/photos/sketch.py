@@ -27,6 +27,11 @@ class Framing(NamedTuple):
     flips: tuple[bool, bool] = (False, False)
     is_reversed: bool = False  # the first picture is the copy
 
+    @classmethod
+    def of_turn(cls, orientation: int) -> "Framing":
+        """The copy is the whole picture, after what undoes this EXIF orientation."""
+        return cls(1, WHOLE, orientation > 4, (orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)))
+
     def carried(self, box: Corners) -> Corners:
         """From fractions of the first picture to fractions of the second."""
         points, (start, end) = np.reshape(box, (2, 2)), np.reshape(self.window, (2, 2))

@@ -24,7 +24,7 @@ from scenecaps.web.guard import MAX_RECORD
 
 Result = TypeVar("Result")
 PhotoField = Annotated[
-    UploadFile, File(description="A JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or camera raw file.")
+    UploadFile, File(description="A JPEG, JPEG XL, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or camera raw file.")
 ]
 RecordField = Annotated[UploadFile | str, File(description="A record, as a file or as text.")]
 _DETAIL = "One sentence, or as many as say the whole graph."

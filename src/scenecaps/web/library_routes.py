@@ -27,7 +27,7 @@ from scenecaps.photos.suffixes import PHOTOS
 from scenecaps.pipeline import Describer
 from scenecaps.web.api import Lanes, PhotoField, read_record, reading
 from scenecaps.web.page_records import as_json, for_the_page, with_exact_integers
-from scenecaps.web.page_routes import PREVIEW_SIDE, upright_jpeg
+from scenecaps.web.page_routes import preview_of
 from scenecaps.web.thumbnails import card_picture, object_picture
 
 PAGE, MAX_HITS = 60, 6000
@@ -166,7 +166,8 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
 
     @router.get("/{key}/preview")
     def preview(key: str) -> Response:
-        return upright_jpeg(file_of(found(key)), PREVIEW_SIDE)
+        hit = found(key)
+        return preview_of(file_of(hit), hit.graph)
 
     @router.get("/{key}/thumbnail")
     def thumbnail(request: Request, key: str) -> Response:
@@ -179,7 +180,7 @@ def routes(library: Library, describer: Describer, lanes: Lanes) -> APIRouter:
         hit = found(key)
         box = next((item.box for item in hit.graph.objects if item.id == number), None)
         part = boxes.fractions(box, hit.graph.size) if box and hit.graph.size else (0, 0, 1, 1)
-        return picture(request, hit, lambda file: object_picture(file, part))
+        return picture(request, hit, lambda file: object_picture(file, hit.graph, part))
 
     return router
 

@@ -8,10 +8,11 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from fastapi.responses import FileResponse
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import json_line
+from scenecaps.core.graph import SceneGraph, json_line
 from scenecaps.drawing.picture import draw
 from scenecaps.edits.retyping import retyped
 from scenecaps.example import EXAMPLE
+from scenecaps.photos.identity import as_described
 from scenecaps.photos.pixels import PhotoSource, open_photo
 from scenecaps.pipeline import Describer
 from scenecaps.web import bundles
@@ -34,17 +35,21 @@ def routes(describer: Describer, lanes: Lanes, *, has_library: bool) -> APIRoute
         return FileResponse(EXAMPLE)
 
     @router.post("/preview")
-    async def preview(request: Request, photo: PhotoField) -> Response:
+    async def preview(request: Request, photo: PhotoField, record: UploadFile | None = None) -> Response:
         """Browsers differ on HEIC, TIFF and rotation, so the page shows what the models saw."""
-        return await lanes.with_photo(
-            request, lambda: reading(photo, lambda data: upright_jpeg(data, PREVIEW_SIDE))
-        )
+
+        def work() -> Response:
+            graph = read_record(record) if record else None
+            return reading(photo, lambda data: preview_of(data, graph))
+
+        return await lanes.with_photo(request, work)
 
     @router.post("/drawing")
     async def drawing(request: Request, record: RecordField, photo: PhotoField) -> Response:
         def work() -> Response:
-            image, file = reading(photo, lambda data: open_photo(data, PREVIEW_SIDE // 2).image), io.BytesIO()
-            draw(read_record(record), image).save(file, "PNG")
+            opened, file = reading(photo, lambda data: open_photo(data, PREVIEW_SIDE // 2)), io.BytesIO()
+            graph = read_record(record)
+            draw(graph, as_described(opened, graph).image).save(file, "PNG")
             return Response(file.getvalue(), media_type="image/png")
 
         return await lanes.with_photo(request, work)
@@ -96,8 +101,9 @@ def routes(describer: Describer, lanes: Lanes, *, has_library: bool) -> APIRoute
     return router
 
 
-def upright_jpeg(photo: PhotoSource, side: int) -> Response:
-    image, file = open_photo(photo, side).image, io.BytesIO()
-    image.thumbnail((side, side))
+def preview_of(photo: PhotoSource, graph: SceneGraph | None) -> Response:
+    opened, file = open_photo(photo, PREVIEW_SIDE), io.BytesIO()
+    image = (as_described(opened, graph) if graph else opened).image
+    image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
     image.save(file, "JPEG", quality=88)
     return Response(file.getvalue(), media_type="image/jpeg")

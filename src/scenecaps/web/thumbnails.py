@@ -10,6 +10,7 @@ from scenecaps.core.boxes import Corners
 from scenecaps.core.graph import SceneGraph
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.names import identities
+from scenecaps.photos.identity import as_described
 from scenecaps.photos.pixels import open_photo
 
 CARD, CROP = (400, 300), (320, 320)  # pixels, at most
@@ -20,18 +21,18 @@ BYSTANDER = 0.1  # of the largest body's area
 
 def card_picture(photo: Path, graph: SceneGraph) -> bytes:
     """In a card's shape, cut so that the heads stay in view."""
-    image, heads = open_photo(photo, CARD[0]).image, _heads(graph)
+    image, heads = as_described(open_photo(photo, CARD[0]), graph).image, _heads(graph)
     scale = min(image.width / CARD[0], image.height / CARD[1])
     width, height = CARD[0] * scale / image.width, CARD[1] * scale / image.height
     left, top = _start([one[::2] for one in heads], width), _start([one[1::2] for one in heads], height)
     return _jpeg(image, (left, top, left + width, top + height), CARD)
 
 
-def object_picture(photo: Path, box: Corners) -> bytes:
+def object_picture(photo: Path, graph: SceneGraph, box: Corners) -> bytes:
     """`box` is in fractions of the photo."""
     x1, y1, x2, y2 = box
     across, down = ROOM * (x2 - x1), ROOM * (y2 - y1)
-    image = open_photo(photo, round(CROP[0] / max(x2 - x1, y2 - y1, 0.2))).image
+    image = as_described(open_photo(photo, round(CROP[0] / max(x2 - x1, y2 - y1, 0.2))), graph).image
     return _jpeg(image, (x1 - across, y1 - down, x2 + across, y2 + down), CROP)
 
 

@@ -12,6 +12,7 @@ from scenecaps.core.graph import SceneGraph
 from scenecaps.drawing import draw
 from scenecaps.drawing.photo_panel import MAX_HEIGHT
 from scenecaps.formats.common.writing import replacing
+from scenecaps.photos.identity import as_described
 from scenecaps.photos.pixels import open_photo
 from scenecaps.photos.walk import DRAWING_SUFFIX
 
@@ -27,7 +28,7 @@ def write_drawing(graph: SceneGraph, photo: str, folder: Path, *, only_missing: 
     notes = PngImagePlugin.PngInfo()
     notes.add_text(_OWNER, owner)
     notes.add_text(_DIGEST, digest)
-    picture = draw(graph, open_photo(photo, MAX_HEIGHT).image)
+    picture = draw(graph, as_described(open_photo(photo, MAX_HEIGHT), graph).image)
     with replacing(target, one_of_many=True, like=Path(photo)) as scratch:
         picture.save(scratch, format="PNG", pnginfo=notes)
     return target

@@ -1,14 +1,17 @@
 // Filling a draft: from a photo, from a downloaded record, or from what a reload left.
 
 import { adopt, refresh } from "./entries.js";
-import { call, form, json, nullIfAbsent } from "./server.js";
+import { asFile, call, form, json, nullIfAbsent } from "./server.js";
 import { keptPhoto } from "./storage.js";
 
 export const holdsRecords = (file) => /\.(zip|jsonl?)$/i.test(file.name);
 
-async function attach(draft, photo) {
+async function attach(draft, photo, record) {
   draft.photo = photo;
-  if (photo) draft.preview = URL.createObjectURL(await (await call("page/preview", form(["photo", photo]))).blob());
+  if (!photo) return;
+  // The record knows which way a sidecar had turned the photo.
+  const fields = form(["photo", photo], ["record", asFile({ image: record?.image, objects: [] })]);
+  draft.preview = URL.createObjectURL(await (await call("page/preview", fields)).blob());
 }
 
 function asEntry(draft, library, answer) {
@@ -17,7 +20,7 @@ function asEntry(draft, library, answer) {
 }
 
 async function asLoose(draft, record, photo) {
-  await attach(draft, photo);
+  await attach(draft, photo, record);
   draft.take(record);
   draft.saved = draft.state;
 }
@@ -57,5 +60,5 @@ export async function openEntry(draft, key, library) {
 export async function restore(draft) {
   if (draft.stale) draft.follow();
   if (draft.entry) await refresh(draft);
-  else await attach(draft, await keptPhoto(draft.id));
+  else await attach(draft, await keptPhoto(draft.id), draft.record);
 }
