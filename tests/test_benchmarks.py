@@ -101,6 +101,15 @@ RUNS = [
         writes=("records.jsonl", "open.jsonl"),
         needs=("narrator",),
     ),
+    Run(
+        "benchmarks.turned fit --data DATA --held-out= --limit 2 --out OUT/turns",
+        ["Fitted on 2"],
+        writes=("turns",),
+    ),
+    Run(
+        "benchmarks.turned report PICTURES --limit 1",
+        [r"upright, flagged \(1\) +0.0", r"down, flagged \(1\) +100"],
+    ),
     Run("recipes.lexicon WORDNET --out OUT/lexicon.tsv", [r"^Wrote 4,\d+ words"], writes=("lexicon.tsv",)),
     Run(
         "recipes.scorer OUT --data DATA --out OUT/scorer.safetensors",

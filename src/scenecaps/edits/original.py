@@ -17,7 +17,7 @@ from scenecaps.edits.told import told_parts, word_of
 from scenecaps.language.lexicon import lexicon
 
 VERSION = "1"
-NOTHING, UNSURE = "nothing was found", "unsure of "  # the models' reasons for review
+NOTHING, UNSURE, TURNED = "nothing was found", "unsure of ", "looks turned "  # the models' reasons for review
 _MAX_BYTES = 1_000_000
 
 Fact = tuple[int | str | Corners | None, ...]
@@ -43,7 +43,7 @@ class Original(BaseModel):
 
 
 def is_doubt(reason: str) -> bool:
-    return reason == NOTHING or reason.startswith(UNSURE)
+    return reason == NOTHING or reason.startswith((UNSURE, TURNED))
 
 
 def describing_model(record: dict[str, Any]) -> str:

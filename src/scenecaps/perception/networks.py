@@ -1,5 +1,6 @@
 """The pretrained networks, which load when they are first needed."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
@@ -8,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from scenecaps.perception.witnesses.words import Words
-from scenecaps.pretrained import colours, hub
+from scenecaps.pretrained import colours, hub, text_reader
 from scenecaps.pretrained.detector import Detector, load_detector
 from scenecaps.pretrained.devices import Device, cpu_threads
 from scenecaps.pretrained.encoders import Grids, VisualEncoder
@@ -16,7 +17,8 @@ from scenecaps.pretrained.narration import Narrator
 from scenecaps.pretrained.narrators import load_narrator
 from scenecaps.pretrained.quality import Quality
 from scenecaps.pretrained.siglip import pooler
-from scenecaps.pretrained.text_reader import TextReader
+
+logger = logging.getLogger(__name__)
 
 
 class Networks:
@@ -36,7 +38,19 @@ class Networks:
         self._loading = threading.Lock()
         # Two networks side by side use the cores better than one after the other.
         self._threads = max(cpu_threads() // 2, 1) if quality.rounded else None
-        self.reader = TextReader(self._threads)
+        self.has_reader = text_reader.is_installed()
+        self._reader = cache(self._new_reader)
+
+    @property
+    def reader(self) -> text_reader.TextReader | None:
+        with self._loading:
+            return self._reader()
+
+    def _new_reader(self) -> text_reader.TextReader | None:
+        if self.has_reader:
+            return text_reader.TextReader(self._threads)
+        logger.warning("text in photos is not read, since RapidOCR or OpenCV is not installed")
+        return None
 
     @property
     def detector(self) -> Detector:
@@ -85,5 +99,9 @@ class Networks:
 def image_vector_of(photo: Image.Image) -> np.ndarray:
     """SigLIP's, without loading any other model."""
     (grid,) = VisualEncoder(hub.IMAGE_ENCODER, "cpu").encode_all([photo])
+    return vector_of_grid(grid)
+
+
+def vector_of_grid(grid: np.ndarray) -> np.ndarray:
     patches = grid.reshape(-1, grid.shape[2])
     return pooler()(patches, np.ones((1, len(patches)), np.float32))[0]

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import compress
 from pathlib import Path
 
+import numpy as np
+
 from scenecaps.core import box_vectors
 from scenecaps.core.boxes import fractions
 from scenecaps.core.errors import ModelError, NarratorError, ScenecapsError
@@ -15,13 +17,14 @@ from scenecaps.core.threads import HeadCount
 from scenecaps.models.graph_models import GraphModels
 from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.model_folder import has_part
+from scenecaps.perception import turns
 from scenecaps.perception.assembly import graph_of
 from scenecaps.perception.blankness import shows_nothing
 from scenecaps.perception.checking import checked
 from scenecaps.perception.choices import Choices
 from scenecaps.perception.claims import Witness
 from scenecaps.perception.hearing import Panel, hear
-from scenecaps.perception.networks import Networks
+from scenecaps.perception.networks import Networks, vector_of_grid
 from scenecaps.perception.observation import Observation
 from scenecaps.perception.scoring import score, shipped_scorer
 from scenecaps.perception.selection import select
@@ -71,6 +74,7 @@ class Perceiver:
         self.networks = Networks(detector, narrator, [*dict.fromkeys(others)], self.device, self.quality)
         self._own = [part for part in _TRAINED if folder and has_part(folder, part)]
         self.settings = [*self.models.fingerprints, detector, narrator and shown_name(narrator), quality]
+        self.settings += ["no text reader"] * (not self.networks.has_reader)
 
     def warm_up(self, words: tuple[str, ...]) -> None:
         _ = self.networks.detector, self.networks.narrator, self.networks.words(words), pooler()
@@ -83,9 +87,10 @@ class Perceiver:
     def graphs(self, photos: Sequence[Photo], choices: Choices) -> list[SceneGraph]:
         graphs = []
         for photo, seen in zip(photos, self.observations(photos, choices.words), strict=True):
-            graphs.append(
-                graph := self.graph(seen) if not shows_nothing(photo.image) else SceneGraph(objects=[])
-            )
+            is_shown = not shows_nothing(photo.image)
+            graphs.append(graph := self.graph(seen) if is_shown else SceneGraph(objects=[]))
+            if is_shown and (reason := turns.REASONS[self._quarters(photo, seen)]):
+                graph.review = [reason]
             graph.image_vector = seen.sight.packed()
             drop_unsure(graph, choices.min_score)
             if corners := [fractions(item.box, photo.size) for item in graph.objects if item.box]:
@@ -145,10 +150,8 @@ class Perceiver:
                     else None
                 )
                 sentences = narration.sentences() if narration else []
-            is_read = is_shown and (self.quality.reads_all or kind)
-            writing = (
-                read_writing(self.networks.reader, photo.image, photo.size, photo.larger) if is_read else []
-            )
+            reader = self.networks.reader if is_shown and (self.quality.reads_all or kind) else None
+            writing = read_writing(reader, photo.image, photo.size, photo.larger) if reader else []
             detections = next(found) if has_things else []
             yield Observation(
                 photo.size, grid, sight, kind, detections, narration, sentences, writing, predicates
@@ -156,6 +159,14 @@ class Perceiver:
 
     def sight(self, grids: Grids, words: tuple[str, ...]) -> Sight:
         return Sight(grids(hub.IMAGE_ENCODER), self.networks.words(words))
+
+    def _quarters(self, photo: Photo, seen: Observation) -> int:
+        def vector_after(quarters: int) -> np.ndarray:
+            image = turns.quarter_turned(photo.image, quarters)
+            grids = self.networks.grids([image])[0] if quarters else seen.grids
+            return vector_of_grid(grids(hub.IMAGE_ENCODER))
+
+        return turns.quarters_of(vector_after)
 
     def _detections(self, photos: Sequence[Photo]) -> list[list[SceneObject]]:
         return self.networks.detector.detect(photos, min(self.models.limits.min_object_score, UNSURE_SCORE))

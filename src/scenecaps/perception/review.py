@@ -1,9 +1,9 @@
-"""Why a person should look at a record: its caption tells a doubtful part, or nothing was found."""
+"""Why a person should look at a record: its caption is doubtful, its photo looks turned, or it is empty."""
 
 import math
 
 from scenecaps.core.graph import SceneGraph
-from scenecaps.edits.original import NOTHING, UNSURE, is_doubt
+from scenecaps.edits.original import NOTHING, TURNED, UNSURE, is_doubt
 from scenecaps.edits.work import own_caption
 
 # A told part that scores less is in doubt. So is the least sure one, if their product is under ALL.
@@ -13,8 +13,9 @@ OBJECT, RELATION, KIND, ALL = 0.8, 0.5, 0.7, 0.45
 def doubts(graph: SceneGraph) -> list[str]:
     if own_caption(graph) is not None:
         return []
+    turned = [one for one in graph.review or () if one.startswith(TURNED)]  # only the photo shows that
     if not (graph.objects or graph.setting or graph.kind):
-        return [NOTHING]
+        return [*turned, NOTHING]
     labels, doubted = {item.id: item.label for item in graph.objects}, []
     scores: dict[str, float] = {}
     for part in (graph.caption and graph.caption.told) or ():
@@ -30,7 +31,7 @@ def doubts(graph: SceneGraph) -> list[str]:
         scores[words] = part.score
     if math.prod(scores.values()) < ALL:
         doubted.append(min(scores, key=scores.__getitem__))
-    return [f'{UNSURE}"{words}"' for words in dict.fromkeys(doubted)]
+    return turned + [f'{UNSURE}"{words}"' for words in dict.fromkeys(doubted)]
 
 
 def still_open(graph: SceneGraph) -> list[str] | None:

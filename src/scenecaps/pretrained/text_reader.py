@@ -96,6 +96,11 @@ class TextReader:
         return self._sessions[network, pooled]({"x": values})[0][0]
 
 
+def is_installed() -> bool:
+    """Neither package has all its wheels for Windows on Arm."""
+    return bool(find_spec("rapidocr") and find_spec("cv2"))
+
+
 def _file(network: str) -> Path:
     package = find_spec("rapidocr")
     if package and package.origin and (file := Path(package.origin).with_name("models") / network).exists():
