@@ -41,7 +41,11 @@ def open_session(
     options.enable_cpu_mem_arena = pooled
     if weights:
         name, content = weights
-        options.add_external_initializers_from_files_in_memory([name], [content], [len(content)])
+        if hasattr(options, "add_external_initializers_from_files_in_memory"):
+            options.add_external_initializers_from_files_in_memory([name], [content], [len(content)])
+        elif not (beside := file.with_name(name)).is_file() or beside.read_bytes() != content:
+            # Version 1.23, the last for Intel Macs and macOS 13, reads the file itself.
+            raise ModelError(f"{beside}: has changed since the model was loaded; run the command again")
     try:
         session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # the runtime's exceptions have no common base
