@@ -12,12 +12,15 @@ from typing import NamedTuple
 import pytest
 import torch
 from PIL import Image, ImageDraw
-from small_data import write_small_data
+from small_data import RECIPE, write_small_data
 
 from benchmarks.everyday import names_in
 from benchmarks.mixed import listed_pictures, print_verdicts, unjudged
+from benchmarks.verbs import aucs
 from scenecaps import SceneGraph
 from scenecaps.example import EXAMPLE
+from scenecaps.formats.common.files import read_json
+from scenecaps.formats.common.writing import write_json
 from scenecaps.pretrained.graphs.detr import RANGES
 from scenecaps.pretrained.narration import Sentence
 
@@ -64,9 +67,9 @@ RUNS = [
     Run(
         "benchmarks.caption_parts DATA/records.jsonl --data DATA --peer tests/released/c411caa/model",
         [
-            "rules: 1 images",
-            "no relations: 1 images",
-            "model: 1 images",
+            *(rf"{row}: 1 images.*\n.*\n *ROUGE-L{ABOVE_0}" for row in ("rules", "no relations", "model")),
+            # Without its one relation the caption differs, and without attributes that it lacks it does not.
+            r"(?s)\Athe captioner:[^R]*(ROUGE-L +\S+).*no relations:[^R]*(?!\1)ROUGE.*no attributes:[^R]*\1",
             r"first row: \+0\.0",
             "graphs a second",
         ],
@@ -128,8 +131,8 @@ RUNS = [
         needs=("sgbench",),
     ),
     Run(
-        "benchmarks.interactions --data DATA --limit 3",
-        ["All scored actions: 3 images", f"role-AP-1{ABOVE_0}", f"edge-F1{ABOVE_0}"],
+        "benchmarks.interactions --data DATA --limit 4",
+        ["All scored actions: 4 images", f"role-AP-1{ABOVE_0}", f"edge-F1{ABOVE_0}"],
     ),
     Run(
         "benchmarks.photo_to_caption --data DATA --systems scenecaps --limit 2 --out OUT/records.jsonl",
@@ -142,7 +145,7 @@ RUNS = [
         writes=("000.png",),
     ),
     Run(
-        "benchmarks.reliability --data DATA --limit 3 --min-in-a-bin 1 --out OUT/plot.png",
+        "benchmarks.reliability --data DATA --limit 4 --min-in-a-bin 1 --out OUT/plot.png",
         [rf"(?m)^{kind} \d\.\d\d: \d\.\d\d of \d" for kind in ("relations", "interactions", "setting")],
         writes=("plot.png",),
     ),
@@ -174,8 +177,9 @@ RUNS = [
         needs=("written_pictures",),
     ),
     Run(
-        "benchmarks.zero_shot --data DATA --recipe DATA/relations.toml --limit 4",
-        ["2 unseen triplet types", "PredCls: 4 images", f" R@50{ABOVE_0}"],
+        "benchmarks.zero_shot --data DATA --recipe DATA/relations.toml --model OUT/model --limit 4",
+        ["2 unseen triplet types; 2 predicates", "PredCls: 4 images", r" R@50 +100\.0", r"zR@50 +100\.0"],
+        needs=("small_model",),
     ),
     Run(
         "recipes.cider_frequencies DATA --limit 50 --out OUT/frequencies.json.gz",
@@ -205,11 +209,18 @@ RUNS = [
     ),
     Run(
         "benchmarks.open_predicates --data DATA --out OUT --seeds 1 --epochs 1 --limit 20",
-        [r"Seed 0 holds out \w", r"the nearest known: mR@50 \d+\.\d"],
+        # With one new predicate and two pairs an image, any scores find it.
+        ["Seed 0 holds out holding\n", r"its own capsule 100\.0; the nearest known 100\.0; chance 100\.0"],
         writes=("seed-0/relations.json",),
     ),
     Run(
-        "benchmarks.verbs --data DATA --limit 4", [r"relations, from boxes alone: AUC \d+\.\d over \d+ verbs"]
+        "benchmarks.verbs --data OUT",
+        [
+            rf"{part}, {view}: AUC \d+\.\d over [12] verbs"
+            for part in ("interactions", "relations")
+            for view in ("with the photo", "from boxes alone")
+        ],
+        needs=("onlookers",),
     ),
     Run(
         "recipes.export OUT", ["has 2 graphs"], writes=("attributes.of_objects.onnx",), needs=("old_folder",)
@@ -265,6 +276,23 @@ def old_folder(tmp_path, export_part, monkeypatch):
     monkeypatch.setattr("scenecaps.training.export.export_part", export_part)
     for suffix in ("json", "safetensors"):
         shutil.copy(REPOSITORY / f"src/scenecaps/weights/attributes.{suffix}", tmp_path)
+
+
+@pytest.fixture
+def small_model(small_data, run):
+    """It learns the small data's rule: a person holds the thing, and the thing is next to the person."""
+    Path("recipe.toml").write_text(RECIPE.replace("epochs = 1", "epochs = 15"))
+    assert run("train", "recipe.toml", "--data", small_data, "--out", "model").status == 0
+
+
+@pytest.fixture
+def onlookers(small_data, tmp_path):
+    """A speck of a person looks at each thing, so the three rackets have pairs with each verb and without."""
+    shutil.copytree(small_data, tmp_path, dirs_exist_ok=True)
+    images = read_json(file := tmp_path / "vcoco/test_annotations.json.gz")
+    for rows in images.values():
+        rows.append(rows[0] | {"person_bbx": [0, 0, 4, 9], "Verbs": "look"})
+    write_json(images, file)
 
 
 @pytest.fixture
@@ -358,7 +386,7 @@ def test_every_script_has_a_run():
         for file in files
         if '__name__ == "__main__"' in file.read_text(encoding="utf-8")
     }
-    assert scripts == {row.module for row in RUNS}
+    assert scripts == {row.module for row in RUNS if row.prints}
 
 
 def captioned(text, review=None):
@@ -387,6 +415,16 @@ def test_a_verdict_counts_only_for_its_own_picture_and_caption(capsys):
         "2 of 4 captions",
     ):
         assert words in printed
+
+
+def test_a_verbs_auc_is_the_share_of_pairs_in_the_right_order():
+    def graph(verb, label="horse"):
+        edge = {"subject": 0, "predicate": verb, "object": 1}
+        return SceneGraph.from_record({"objects": ["person", label], "relations": [edge]})
+
+    truth = [*map(graph, ["riding"] * 3 + ["feeding"] * 3), graph("riding", "bicycle")]
+    scores = [{(0, "riding", 1): score} for score in (0.9, 0.8, 0.3, 0.5, 0.4, 0.1, 0)]
+    assert list(aucs(truth, scores)) == pytest.approx([100 * 7 / 9])
 
 
 def test_the_names_in_a_caption():
