@@ -145,9 +145,10 @@ RUNS = [
         writes=("000.png",),
     ),
     Run(
-        "benchmarks.reliability --data DATA --limit 4 --min-in-a-bin 1 --out OUT/plot.png",
+        "benchmarks.reliability --data DATA --model OUT/model --limit 4 --min-in-a-bin 1 --out OUT/plot.png",
         [rf"(?m)^{kind} \d\.\d\d: \d\.\d\d of \d" for kind in ("relations", "interactions", "setting")],
         writes=("plot.png",),
+        needs=("small_model",),
     ),
     Run(
         "benchmarks.search --data DATA --limit 4 --large 50",

@@ -91,6 +91,8 @@ def test_a_correction_is_downloaded_and_fine_tunes_a_model(page, run):
     type_into(page.get_by_label("Add setting"), "cafe")
     page.get_by_role("button", name="Edit caption").click()
     type_into(page.get_by_label("Your caption"), "My espresso.")
+    if page.context.browser.browser_type.name == "chromium":
+        page.context.grant_permissions(["clipboard-write"])  # as all but its headless shell do unasked
     page.get_by_role("button", name="Copy").click()
     page.get_by_label("Add setting").press("Control+v")
     expect(page.get_by_label("Add setting")).to_have_value("My espresso.")
