@@ -4,6 +4,8 @@ import io
 import tomllib
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pillow_heif
 import pytest
 from packaging.requirements import Requirement
@@ -14,6 +16,7 @@ from scenecaps.example import EXAMPLE
 from scenecaps.photos import decoders, metadata
 from scenecaps.photos.pixels import load_photo
 from scenecaps.pretrained import text_reader
+from scenecaps.pretrained.sessions import open_session
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 DARWIN = "Darwin Kernel Version {}: Mon Jul 29 21:14:30 PDT 2024; root:xnu"
@@ -75,3 +78,19 @@ def test_without_the_gpl_decoders_only_their_formats_are_refused(monkeypatch):
     for content, package in ((heic.getvalue(), "pillow-heif"), (b"\xff\x0a", "pillow-jxl-plugin")):
         with pytest.raises(scenecaps.ScenecapsError, match=f"pip install {package}"):
             load_photo(content)
+
+
+def test_a_runtime_that_takes_no_weights_from_memory_reads_them_from_their_file(monkeypatch, tmp_path):
+    """As that of Intel Macs and macOS 13 does."""
+    monkeypatch.delattr(
+        "onnxruntime.SessionOptions.add_external_initializers_from_files_in_memory", raising=False
+    )
+    graph = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17]> sum (float[2] x) => (float[2] y) { y = Add(x, w) }'
+    )
+    graph.graph.initializer.append(onnx.numpy_helper.from_array(np.float32([1, 2]), "w"))
+    onnx.save(graph, file := tmp_path / "a.onnx", save_as_external_data=True, location="w", size_threshold=0)
+    session = open_session(file, weights=("w", (tmp_path / "w").read_bytes()))
+    assert session({"x": np.float32([10, 20])})[0].tolist() == [11, 22]
+    with pytest.raises(scenecaps.ScenecapsError, match="has changed"):
+        open_session(file, weights=("w", bytes(8)))
