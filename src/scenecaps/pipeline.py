@@ -27,7 +27,7 @@ from scenecaps.pretrained.devices import resolve_device
 from scenecaps.pretrained.encoders import Grids
 from scenecaps.pretrained.quality import QualityName
 
-MAX_OBJECTS = 500  # the relation model scores every ordered pair
+MAX_OBJECTS = 500  # `relate --top` scores every ordered pair
 MAX_BEAM_SIZE = 50
 
 

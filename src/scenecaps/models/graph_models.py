@@ -23,7 +23,7 @@ from scenecaps.pretrained.encoders import Grids
 GraphPart = Literal["relations", "interactions", "attributes"]
 
 # Raise it with any change to how predictions are selected, or training reuses the old rules' cached graphs.
-SELECTION_VERSION = 4
+SELECTION_VERSION = 5
 NOTHING_TAUGHT = TaughtWords()
 
 

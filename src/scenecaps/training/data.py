@@ -20,7 +20,8 @@ from scenecaps.language.parsing.records import as_seen, as_text_graphs, with_att
 from scenecaps.photos.pixels import load_photo
 from scenecaps.photos.places import photo_of
 from scenecaps.pretrained.detector import PROPOSAL_SCORE
-from scenecaps.training.cache import DetectionCache
+from scenecaps.pretrained.quality import Quality
+from scenecaps.training.cache import FOR_TRAINING, DetectionCache
 from scenecaps.training.holdout import has_object, held_out_types, lot
 from scenecaps.training.parses import parses_of
 from scenecaps.training.predicates import unify_predicates
@@ -133,10 +134,13 @@ def _parsed(samples: list[Sample], into: str) -> list[Sample]:
 
 
 def with_detections(
-    samples: Sequence[Sample], device: torch.device, min_score: float = PROPOSAL_SCORE
+    samples: Sequence[Sample],
+    device: torch.device,
+    min_score: float = PROPOSAL_SCORE,
+    quality: Quality = FOR_TRAINING,
 ) -> list[Sample]:
     """Run the detector on the photos whose source asks for it."""
-    cache = DetectionCache(device, min_score=min_score)
+    cache = DetectionCache(device, quality, min_score)
     completed = list(samples)
     waiting = [(place, one.photo) for place, one in enumerate(samples) if one.needs_detector and one.photo]
     for place, photo in track(waiting, "Detections"):

@@ -39,7 +39,7 @@ class Source(Settings):
     instances: str | None = None  # COCO's objects, for a format that leaves the boxes to it
     verbs: str | None = None  # as the option of `convert`
     photos: str | None = None  # the folder of the photos
-    detections: str | None = None  # for SGDet: "detector", or a file of records
+    detections: str | None = None  # "detector", or a file of records
     only: str | None = None  # a list of the image ids to take
     exclude: list[str] = []  # lists of image ids to leave out
     optional: bool = False  # it is left out, with a warning, where its file is not there
@@ -119,6 +119,10 @@ class Sampling(Disturbance):
     max_background_pairs: PositiveInt = 1024
 
 
+class InteractionSampling(Disturbance):
+    detected: Share = 0.6  # how often a step sees an image's `detections` in place of its true boxes
+
+
 class _Recipe(Settings):
     format: Literal["scenecaps-recipe/1"]
     data: Data
@@ -187,7 +191,7 @@ class RelationRecipe(_GraphRecipe):
 class InteractionRecipe(_GraphRecipe):
     part: Literal["interactions"]
     network: interactions.Architecture = interactions.Architecture()
-    sampling: Disturbance = Disturbance()
+    sampling: InteractionSampling = InteractionSampling()
     output: interactions.Output = interactions.Output()
     extra_labels: str | None = None
 

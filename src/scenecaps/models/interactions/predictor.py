@@ -1,6 +1,7 @@
 """A trained interaction model, applied to scene graphs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -24,6 +25,17 @@ def pairs_of(people: Sequence[int], objects: int) -> np.ndarray:
     """Each of these positions with every other, [P, 2]."""
     pairs = [(person, other) for person in people for other in range(objects) if other != person]
     return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+def sureness_of(graph: SceneGraph) -> np.ndarray:
+    return np.array([confidence(item) for item in graph.objects], np.float32)
+
+
+def with_sureness(scene: Scene, sureness: np.ndarray, settings: InteractionSettings) -> Scene:
+    """A doubtful box gets a shorter label vector. The square spreads a detector's many scores near 1."""
+    if not settings.network.reads_scores:
+        return scene
+    return replace(scene, label_vectors=scene.label_vectors * sureness[:, None] ** 2)
 
 
 class InteractionPredictor(Predictor):
@@ -80,7 +92,11 @@ class InteractionPredictor(Predictor):
         self, graphs: Sequence[SceneGraph], grids: Sequence[np.ndarray | None], floor: float
     ) -> Iterator[Actions]:
         scenes = [
-            Scene.from_graph(with_known_labels(graph, self.settings.labels), self._vectors, grid)
+            with_sureness(
+                Scene.from_graph(with_known_labels(graph, self.settings.labels), self._vectors, grid),
+                sureness_of(graph),
+                self.settings,
+            )
             for graph, grid in zip(graphs, grids, strict=True)
         ]
         pairs = [pairs_of(self.people(graph), len(graph.objects)) for graph in graphs]
@@ -111,7 +127,7 @@ class InteractionPredictor(Predictor):
             labels = (item.label for item in with_known_labels(graph, self.settings.labels).objects)
             is_known = np.array([plain_label(label or "") in self.settings.labels for label in labels])
             scores = scores * is_known[pairs[:, :, 1:]]
-        sureness = np.array([confidence(item) for item in graph.objects])[pairs[:, :, 1:]]
+        sureness = sureness_of(graph)[pairs[:, :, 1:]]
         for ends, own, best in zip(pairs.tolist(), scores, (scores * sureness).argmax(axis=1), strict=True):
             best_scores = np.take_along_axis(own, best[None], axis=0)[0].tolist()
             for (words, role), row, score in zip(

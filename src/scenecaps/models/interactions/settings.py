@@ -11,6 +11,7 @@ Verb = tuple[str, str | None]  # its words, and the role of its object
 
 class Architecture(Encoders):
     head_width: PositiveInt = 256
+    reads_scores: bool = False  # of the boxes, by which it can tell a repeated box from the first
 
 
 class Output(Settings):

@@ -7,7 +7,7 @@ import numpy as np
 from scenecaps.core.graph import Relation, SceneGraph, confidence
 from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.predictor import Predictor
-from scenecaps.models.relations.scene import Batch, Scene, batch_of
+from scenecaps.models.relations.scene import Batch, Scene, batch_of, near_pairs
 from scenecaps.models.relations.scoring import Scorer
 from scenecaps.models.relations.selection import select_relations, top_relations
 from scenecaps.models.relations.settings import RelationSettings
@@ -55,7 +55,7 @@ class RelationPredictor(Predictor):
     ) -> list[list[Relation]]:
         """`relations` for a batch, which is faster."""
         scored = self._score_all(
-            [pair for pair in zip(graphs, grids, strict=True) if len(pair[0].objects) > 1]
+            [pair for pair in zip(graphs, grids, strict=True) if len(pair[0].objects) > 1], only_near=True
         )
         settings, calibration = self.settings, self.settings.calibration.get("relations")
         return [
@@ -87,27 +87,33 @@ class RelationPredictor(Predictor):
         return next(self._score_all([(graph, grid)], phrases))
 
     def _score_all(
-        self, graphs: Sequence[tuple[SceneGraph, np.ndarray | None]], phrases: Sequence[str] = ()
+        self,
+        graphs: Sequence[tuple[SceneGraph, np.ndarray | None]],
+        phrases: Sequence[str] = (),
+        *,
+        only_near: bool = False,
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         waiting: list[tuple[SceneGraph, Scene]] = []
         pairs = 0
         for graph, grid in graphs:
             if waiting and pairs + len(graph.objects) ** 2 > PAIRS_AT_ONCE:
-                yield from self._score(waiting, phrases)
+                yield from self._score(waiting, phrases, only_near)
                 waiting, pairs = [], 0
             waiting.append((graph, Scene.from_graph(graph, self.vectors, grid)))
             pairs += len(graph.objects) ** 2
         if waiting:
-            yield from self._score(waiting, phrases)
+            yield from self._score(waiting, phrases, only_near)
 
     def _score(
-        self, waiting: Sequence[tuple[SceneGraph, Scene]], phrases: Sequence[str]
+        self, waiting: Sequence[tuple[SceneGraph, Scene]], phrases: Sequence[str], only_near: bool
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         graphs, scenes = zip(*waiting, strict=True)
         width = 1 + len(self.settings.predicates) + len(phrases)
         # The last row is spare, since a graph in ONNX takes no empty axis here.
         asked = [np.stack([*(self._phrases[one] for one in phrases), self._phrases.blank])] * self.is_open
         pairs = [scene.all_pairs(overlapping=self.settings.protocol.overlap) for scene in scenes]
+        if only_near:
+            pairs = [ends[near_pairs(graph)[*ends.T]] for graph, ends in zip(graphs, pairs, strict=True)]
         values: Sequence[np.ndarray | None] = [None] * len(scenes)
         if self.settings.network.head != "frequency":
             # Only a scene that is alone has too many pairs for one pass.

@@ -12,6 +12,7 @@ from scenecaps.pretrained.encoders import pool_boxes
 from scenecaps.pretrained.labels import LabelVectors
 
 Array = TypeVar("Array")
+NEIGHBOURS = 24  # so a graph of the paper's 25 objects keeps every pair
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,24 @@ class Scene:
             unknown = ~(self.has_box[:, None] & self.has_box)
             wanted &= (starts_before_end & starts_before_end.T) | unknown
         return np.argwhere(wanted)
+
+
+def near_pairs(graph: SceneGraph) -> np.ndarray:
+    """Which pairs could be related, [O, O]: each object and its nearest few, both ways round.
+
+    Among boxes that touch, one that shares more is nearer, so a table is near all that stands on it. An
+    object without a box is near the first ones of the graph.
+    """
+    corners = np.array([item.box or (np.nan,) * 4 for item in graph.objects]).reshape(-1, 4)
+    shared = np.minimum(corners[:, None, 2:], corners[:, 2:]) - np.maximum(
+        corners[:, None, :2], corners[:, :2]
+    )
+    distance = np.nan_to_num(-shared.min(axis=2))  # the gap, or less than 0 by the depth of the overlap
+    np.fill_diagonal(distance, np.inf)
+    near = np.zeros(distance.shape, bool)
+    np.put_along_axis(near, distance.argsort(axis=1, kind="stable")[:, :NEIGHBOURS], True, axis=1)
+    np.fill_diagonal(near, False)
+    return np.asarray(near | near.T)
 
 
 class Batch(NamedTuple, Generic[Array]):

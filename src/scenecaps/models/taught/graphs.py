@@ -1,12 +1,12 @@
 """Taught words for a graph whose objects are given."""
 
 from collections.abc import Sequence
-from itertools import permutations
 
 import numpy as np
 
 from scenecaps.core.graph import TAUGHT, Relation, SceneGraph, Tag, plain_label
 from scenecaps.models.relations.predictor import RelationPredictor
+from scenecaps.models.relations.scene import near_pairs
 from scenecaps.models.relations.selection import top_relations
 from scenecaps.models.taught.features import Looks, ends_of
 from scenecaps.models.taught.words import Found, TaughtWords, without_rivals
@@ -26,7 +26,8 @@ def add_taught(taught: TaughtWords, graph: SceneGraph, grids: Grids | None) -> N
         return
     ends, looks = ends_of(graph), looks_for(taught, grids)
     typed = {frozenset((edge.subject, edge.object)) for edge in graph.relations if edge.score is None}
-    pairs = [pair for pair in permutations(ends, 2) if frozenset(pair) not in typed]
+    near = ((graph.objects[one].id, graph.objects[other].id) for one, other in np.argwhere(near_pairs(graph)))
+    pairs = [pair for pair in near if frozenset(pair) not in typed]
     found = taught.found("relation", [(ends[one], ends[other]) for one, other in pairs], looks)
     edges = [_edge(one, *pairs[one.place]) for one in without_rivals(found, pairs)]
     joined = {frozenset((edge.subject, edge.object)) for edge in edges}

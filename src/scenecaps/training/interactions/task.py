@@ -2,8 +2,9 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -12,20 +13,23 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from scenecaps.core.errors import ScenecapsError
-from scenecaps.core.graph import INTERACTIONS, SceneGraph, plain_label
+from scenecaps.core.graph import INTERACTIONS, SceneGraph, SceneObject, plain_label
 from scenecaps.evaluation.metrics.role_ap import RoleScores
 from scenecaps.formats.common.files import read_lines
 from scenecaps.language.lexicon import lexicon
 from scenecaps.language.relabelling import with_known_labels
 from scenecaps.models.interactions.network import InteractionNetwork
-from scenecaps.models.interactions.predictor import InteractionPredictor, pairs_of
+from scenecaps.models.interactions.predictor import InteractionPredictor, pairs_of, sureness_of, with_sureness
+from scenecaps.models.interactions.selection import Actions
 from scenecaps.models.interactions.settings import InteractionSettings, Verb
 from scenecaps.models.relations.scene import Scene
 from scenecaps.models.runtimes import InTorch
 from scenecaps.pretrained.labels import LabelVectors, as_stored, encode_labels
+from scenecaps.pretrained.quality import QUALITIES
 from scenecaps.training.cache import FeatureCache
-from scenecaps.training.data import Sample
+from scenecaps.training.data import Sample, with_detections
 from scenecaps.training.guesses import Guesses, guesses_of
+from scenecaps.training.interactions.detected import on_detections
 from scenecaps.training.loop import Total, shuffled_batches
 from scenecaps.training.recipe import InteractionRecipe
 from scenecaps.training.relations.pair_sampling import disturbed
@@ -41,6 +45,8 @@ class Example:
     pairs: np.ndarray  # [P, 2]: each labelled person with every other object
     edges: Tensor  # [P, verbs with an object], 0 or 1
     attributes: Tensor  # [O, verbs without]
+    sureness: np.ndarray  # [O]
+    detected: "Example | None" = None  # the same image, with a detector's boxes
 
 
 def _labelled_people(graph: SceneGraph) -> list[int]:
@@ -89,6 +95,10 @@ class InteractionTask:
             [one if can_see else replace(one, photo=None) for one in part if _labelled_people(one.graph)]
             for part in (train, validation)
         )
+        train, self._validation_samples = (
+            with_detections(part, device, quality=QUALITIES["balanced"])
+            for part in (train, self._validation_samples)
+        )
         graphs = [sample.graph for sample in train]
         edges = sorted({verb for graph in graphs for *_, verb in _edges(graph)}, key=str)
         if not edges:
@@ -101,7 +111,8 @@ class InteractionTask:
         if photo is None and recipe.network.streams == ["visual"]:
             raise ScenecapsError(f"{data_folder}: this recipe needs photos, and none was found")
         extra = read_lines(data_folder / recipe.extra_labels) if recipe.extra_labels else []
-        names = (item.label for graph in graphs for item in graph.objects if item.label)
+        objects = (item for one in train for item in (*one.graph.objects, *(one.detections or ())))
+        names = (item.label for item in objects if item.label)
         labels = sorted(set(map(plain_label, (*names, *extra))))
         vectors = as_stored(encode_labels(recipe.network.label_encoder, labels))
         self.settings = InteractionSettings(
@@ -121,7 +132,14 @@ class InteractionTask:
         self.validation = list(map(self._example, self._validation_samples))
 
     def _example(self, sample: Sample) -> Example:
-        graph, settings = sample.graph, self.settings
+        example = self._example_of(sample.graph, sample.photo)
+        detected = on_detections(sample.graph, sample.detections or [])
+        if not _labelled_people(detected):
+            return example
+        return replace(example, detected=self._example_of(detected, sample.photo))
+
+    def _example_of(self, graph: SceneGraph, photo: Path | None) -> Example:
+        settings = self.settings
         count, people = len(graph.objects), _labelled_people(graph)
         edges = torch.zeros(count, count, len(settings.edges))
         for subject, target, verb in _edges(graph):
@@ -134,18 +152,14 @@ class InteractionTask:
         pairs = pairs_of(people, count)
         scene = Scene.from_graph(with_known_labels(graph, settings.labels), self._vectors)
         labelled = torch.isin(torch.arange(count), torch.tensor(people))
-        return Example(scene, sample.photo, labelled, pairs, edges[*torch.from_numpy(pairs).T], attributes)
+        of_pairs = edges[*torch.from_numpy(pairs).T]
+        return Example(scene, photo, labelled, pairs, of_pairs, attributes, sureness_of(graph))
 
     def loss(
         self, network: nn.Module, examples: Sequence[Example], seeds: Sequence[int], total: Total
     ) -> Tensor:
         """Binary cross-entropy of every verb, summed for each labelled person."""
-        scenes = []
-        for example, seed in zip(examples, seeds, strict=True):
-            scene = replace(example.scene, grid=self._features.grid(example.photo) if example.photo else None)
-            scenes.append(
-                disturbed(scene, self._recipe.sampling, random.Random(seed)) if network.training else scene
-            )
+        examples, scenes = zip(*map(self._drawn, examples, seeds, repeat(network.training)), strict=True)
         edges, attributes = network(scenes, [example.pairs for example in examples])
         people, true_edges, true_attributes = (
             torch.cat([getattr(example, name) for example in examples]).to(edges.device)
@@ -157,25 +171,39 @@ class InteractionTask:
             people.sum()
         )
 
+    def _drawn(self, example: Example, seed: int, disturb: bool) -> tuple[Example, Scene]:
+        rng, sampling = random.Random(seed), self._recipe.sampling
+        if example.detected and rng.random() < sampling.detected:
+            example = example.detected
+        scene = replace(example.scene, grid=self._features.grid(example.photo) if example.photo else None)
+        scene = disturbed(scene, sampling, rng) if disturb else scene
+        return example, with_sureness(scene, example.sureness, self.settings)
+
     def guesses(self) -> Guesses:
         predictor = InteractionPredictor(self.settings, InTorch(self.network.eval()))
         return guesses_of(predictor, self._validation_samples, self._features)
 
     def validation_figures(self) -> dict[str, float]:
-        """With the true boxes: role AP of all scored actions, and the F1 of those that a graph would show."""
+        """Role AP of all scored actions, and the F1 of those that a graph would show."""
         predictor = InteractionPredictor(self.settings, InTorch(self.network.eval()))
-        samples = self._validation_samples
-        truth = [sample.graph for sample in samples]
-        figures: dict[str, float] = {}
-        for predict, names in ((predictor.score_all, "role-AP"), (predictor.actions_of_all, "edge-F1")):
-            predicted = []
-            for sample in samples:
-                objects = [item.model_copy(update={"attributes": []}) for item in sample.graph.objects]
-                graph = SceneGraph(image=sample.graph.image, objects=objects)
-                predict([graph], [self._features.grid(sample.photo) if sample.photo else None])[0].add_to(
-                    graph
-                )
-                predicted.append(graph)
-            scores = RoleScores(truth, enumerate(predicted)).scores()
-            figures |= {name: value for name, value in scores.items() if name.startswith(names)}
+        true = [(sample, sample.graph.objects) for sample in self._validation_samples]
+        figures = self._figures(predictor.score_all, true, "role-AP")
+        figures |= self._figures(predictor.actions_of_all, true, "edge-F1")
+        if found := [(one, one.detections) for one in self._validation_samples if one.detections is not None]:
+            on_found = self._figures(predictor.score_all, found, "role-AP-1")
+            figures |= {f"{name} on detections": value for name, value in on_found.items()}
         return figures
+
+    def _figures(
+        self,
+        predict: Callable[[Sequence[SceneGraph], Sequence[np.ndarray | None]], list[Actions]],
+        images: Sequence[tuple[Sample, list[SceneObject]]],
+        prefix: str,
+    ) -> dict[str, float]:
+        predicted = []
+        for sample, given in images:
+            objects = [item.model_copy(update={"attributes": []}) for item in given]
+            predicted.append(graph := SceneGraph(image=sample.graph.image, objects=objects))
+            predict([graph], [self._features.grid(sample.photo) if sample.photo else None])[0].add_to(graph)
+        scores = RoleScores([sample.graph for sample, _ in images], enumerate(predicted)).scores()
+        return {name: value for name, value in scores.items() if name.startswith(prefix)}
