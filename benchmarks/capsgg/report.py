@@ -10,6 +10,7 @@ import numpy as np
 from benchmarks.capsgg.probe import STEPS
 from benchmarks.capsgg.runs import PROBED, result_file
 from benchmarks.capsgg.variants import VARIANTS, Variant
+from benchmarks.seeds import difference, summary
 
 LOSS_ROWS = ["paper", "margin", "lambda-0.5", "lambda-0.1", "lambda-0.05"]
 STREAM_ROWS = ["paper", "no-text", "no-position", "visual", "concatenated"]
@@ -64,27 +65,7 @@ def _table(out: Path, title: str, dataset: str, task: str, names: Sequence[str])
     yield f"| model | {' | '.join(METRICS)} | zR@50 minus the first row's |"
     yield "| --- " * (len(METRICS) + 2) + "|"
     for variant, seeds in zip(variants, rows, strict=True):
-        cells = [_cell(seeds, metric) for metric in METRICS]
-        difference = "" if seeds is rows[0] else _difference(seeds, rows[0], "zR@50")
-        yield f"| {variant.title} | {' | '.join(cells)} | {difference} |"
+        cells = [summary(seeds, metric) for metric in METRICS]
+        gain = "" if seeds is rows[0] else difference(seeds, rows[0], "zR@50")
+        yield f"| {variant.title} | {' | '.join(cells)} | {gain} |"
     yield ""
-
-
-def _mean(seeds: list[dict[str, Any]], field: str, metric: str) -> Any:
-    return np.mean([seed[field][metric] for seed in seeds], axis=0)
-
-
-def _cell(seeds: list[dict[str, Any]], metric: str) -> str:
-    scores = [seed["scores"][metric] for seed in seeds]
-    spread = f" ± {np.std(scores, ddof=1):.1f}" if len(scores) > 1 else ""
-    low, high = np.percentile(_mean(seeds, "resamples", metric), [2.5, 97.5])
-    return f"{np.mean(scores):.1f}{spread} [{low:.0f}, {high:.0f}]"
-
-
-def _difference(seeds: list[dict[str, Any]], base: list[dict[str, Any]], metric: str) -> str:
-    """Paired: both models are scored on the same resamples of the images."""
-    scores, resamples = (
-        _mean(seeds, field, metric) - _mean(base, field, metric) for field in ("scores", "resamples")
-    )
-    low, high = np.percentile(resamples, [2.5, 97.5])
-    return f"{scores:+.1f} [{low:+.1f}, {high:+.1f}]"

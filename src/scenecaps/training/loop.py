@@ -104,11 +104,11 @@ def fit(task: Task, schedule: Schedule, checkpoint: Checkpoint, accelerator: Acc
                 bar.update(progress, advance=1, description=f"Epoch {epoch + 1}, loss {losses[-1]:.4f}")
             report = f"Epoch {epoch + 1} of {schedule.epochs}: loss {sum(losses) / len(losses):.4f}"
             if task.validation:
-                validation_loss = _mean_loss(task, task.validation, schedule, accelerator)
+                validation_loss = mean_loss(task, task.validation, schedule, accelerator)
                 accelerator.log({"validation/loss": validation_loss}, done)
                 report += f", validation loss {validation_loss:.4f}"
             logger.info(report)
-    save_if_finite(_mean_loss(task, task.train[: schedule.batch_size], schedule, accelerator), due=True)
+    save_if_finite(mean_loss(task, task.train[: schedule.batch_size], schedule, accelerator), due=True)
     return steps
 
 
@@ -136,7 +136,7 @@ def batch_loss(
 
 
 @torch.no_grad()
-def _mean_loss(task: Task, examples: Sequence[Any], schedule: Schedule, accelerator: Accelerator) -> float:
+def mean_loss(task: Task, examples: Sequence[Any], schedule: Schedule, accelerator: Accelerator) -> float:
     network = task.network.eval()
     batches = task.batches(examples, schedule.batch_size, random.Random(0))
     losses = [batch_loss(task, network, batch, "validation", accelerator) for batch in batches]
