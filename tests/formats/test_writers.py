@@ -45,6 +45,13 @@ def test_real_gqa_comes_back_whole(tmp_path, data_folder, caplog):
     assert not caplog.records
 
 
+def test_fields_that_only_scenecaps_uses_are_no_loss(tmp_path, caplog):
+    dog = {"label": "dog", "box": [0, 0, 1, 1], "seen_by": ["detector"], "sketch": "a user's own field"}
+    record = {"image": {"id": "1", "digest": "ab", "sketch": "cd"}, "objects": [dog], "image_vector": "ef"}
+    write([SceneGraph.from_record(record)], "dot", tmp_path / "out.dot")
+    assert [one.getMessage().split(": ")[1] for one in caplog.records] == ["objects[].sketch left out"]
+
+
 @pytest.mark.parametrize("format", ["gqa", "sgg-benchmark", "sgbench"])
 def test_each_loss_is_counted_once(tmp_path, caplog, format):
     record = {

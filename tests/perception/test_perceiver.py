@@ -62,6 +62,12 @@ def test_what_the_narrator_always_says_gets_the_detectors_box_and_what_it_invent
     assert graph.caption.text.startswith("A cup of coffee")
 
 
+def test_a_second_box_of_the_spoon_is_not_given_to_the_coffee(describer, narrator):
+    narrator.texts = ["A cup of coffee with a spoon."] * 5
+    boxes = {item.label: item.box for item in describer.describe(EXAMPLE).objects}
+    assert boxes["coffee"] is None or iou(boxes["coffee"], boxes["spoon"]) < 0.2
+
+
 def test_a_thing_that_cannot_be_placed_has_no_box(describer, narrator):
     narrator.texts = ["A cup with crema on a table."] * 5
     boxes = {item.label: item.box for item in describer.describe(EXAMPLE).objects}

@@ -23,6 +23,7 @@ UNSURE = 0.05  # the least score of a box of the right class
 FREE_BOXES, FREE_AREA = 50, (0.005, 0.95)  # of any class, under which the encoder looks
 SHOWN = 0.002  # a word's least chance under such a box
 SAME_BOX = 0.7
+PIECE = 0.85  # the share of a box that lies in a thing of its class
 PEER = 0.25  # the least that one of several covers, as a share of the middle one
 NameFit = Callable[[Thing, str], float]
 PairFit = Callable[[Thing, str, Thing], float]
@@ -74,6 +75,15 @@ class Grounder:
     def _at(self, box: boxes.Corners) -> list[Thing]:
         return [one for one in self._claims.things if one.box and boxes.iou(one.box, box) >= SAME_BOX]
 
+    def _is_piece(self, found: Thing) -> bool:
+        """A second, smaller box of a spoon is not free for the coffee beside it."""
+        wholes = [one.box for one in self._claims.things if one.box and one.word == found.word]
+        return bool(
+            found.box
+            and any(boxes.share_inside(found.box, whole) > PIECE for whole in wholes)
+            and not self._at(found.box)
+        )
+
     def _unsure(self, label: str) -> Thing | None:
         for thing in self._detected:
             if thing.detection and confidence(thing.detection) >= UNSURE and _is_of_class(thing, label):
@@ -96,7 +106,8 @@ class Grounder:
         if not word or is_person(label):
             return None
         least = max(SHOWN, self._sight.whole.chance(word) / 2)
-        views = (view for view in self.views if view.chance(word) >= least)
+        pieces = {one.box for one in self._detected if self._is_piece(one)}
+        views = (view for view in self.views if view.chance(word) >= least and view.box not in pieces)
         for view in sorted(views, key=lambda view: -view.chance(word) * boxes.area(view.box) ** 0.3):
             if not (there := self._at(view.box)):
                 return self._claims.add(Thing(label, view.box))

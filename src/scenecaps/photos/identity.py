@@ -13,7 +13,7 @@ from scenecaps.photos.orientation import sidecar_orientation, turn_between
 from scenecaps.photos.pixels import TURN, Photo, digest_of, open_photo
 from scenecaps.photos.sketch import Framing, best_framing
 
-# docs/libraries.md says what these let through.
+# The docstring of describe_library says what these let through.
 SAME, ALIKE, AKIN = 0.995, 0.94, 0.75  # cosines of two image vectors
 USUAL_SIDE = 448  # at which `describe` reads a photo
 FIT = 0.96  # the correlation of two sketches

@@ -179,6 +179,13 @@ def test_the_full_description(describer):
         describer.caption(graph, detail="long")
 
 
+def test_of_is_never_the_verb_of_a_sentence(describer):
+    labels = ["cup", "coffee", "spoon", "table", "saucer"]
+    edges = (0, "of", 1), (2, "sitting on", 3), (0, "with", 2), (0, "on", 3), (2, "sitting on", 4)
+    graph = describer.caption(graph_of(labels, *edges), detail="full")
+    assert graph.caption.text.startswith("A cup of coffee") and is_said_whole(graph)
+
+
 def test_more_than_a_sentence_holds_is_told_by_rules(describer):
     graph = graph_of([f"thing {number}" for number in range(300)], *((n, "near", n + 1) for n in range(299)))
     graph = describer.caption(graph)

@@ -14,9 +14,24 @@ from scenecaps.language.relabelling import with_names_apart
 
 _ALWAYS_CARRIED = frozenset(
     {"format", "image", "image.id", "objects", "relations"}
-    | {"image.stamp", "caption.check", "as_described"}  # of use to scenecaps alone
     | {f"objects[].{field}" for field in ("id", "label", "box")}
     | {f"relations[].{field}" for field in ("subject", "predicate", "object")}
+)
+# These are of use to scenecaps alone, so nobody misses them in another format.
+_BOOKKEEPING = frozenset(
+    {
+        "stamp",
+        "digest",
+        "pixels",
+        "sketch",
+        "start",
+        "as_tagged",
+        "check",
+        "as_described",
+        "by_rules",
+        "seen_by",
+    }
+    | {"image_vector", "box_vectors", "maybe_shown"}
 )
 SIZE = ("image.width", "image.height")
 
@@ -37,7 +52,8 @@ def exportable(graphs: Iterable[SceneGraph], carried: Collection[str], tally: Ta
 def _count_lost(part: BaseModel, prefix: str, carried: frozenset[str], tally: Tally) -> None:
     for name, value in part:
         field = prefix + name
-        if value is None or value == [] or _is_implied(part, name):
+        is_bookkeeping = name in _BOOKKEEPING and name in type(part).model_fields
+        if value is None or value == [] or is_bookkeeping or _is_implied(part, name):
             continue
         if field not in carried:
             tally.count(f"{field} left out", len(value) if isinstance(value, list) else 1)

@@ -11,7 +11,7 @@ from scenecaps.core.arrays import descending, unit
 from scenecaps.language.lexicon import lexicon
 from scenecaps.library.search.index import Index
 
-ALIKE = 0.6  # the least cosine with the examples' mean; docs/libraries.md has what it lets through
+ALIKE = 0.6  # the least cosine with the examples' mean; docs/results.md has what it lets through
 
 
 class Lesson(NamedTuple):

@@ -127,7 +127,7 @@ class Predicates:
         finite = verb.plural if is_plural else verb.singular
         mood: Mood = "is" if finite.startswith(("is ", "are ")) else "finite"
         finite = {"is with": "has", "are with": "have"}.get(finite, finite)
-        may_be_main = depth == 0 and not state.is_finite and state.needs != "no verb"
+        may_be_main = depth == 0 and not state.is_finite and state.needs != "no verb" and words != "of"
         if isinstance(step.part, Quality) and step.part.writing is not None:
             yield from [Way((), "that", finite, "placed")] * (not passed)
             return
@@ -173,7 +173,7 @@ class Predicates:
                 and state.needs != "no verb"
             ):
                 return True
-        if depth or state.needs != "verb":
+        if depth or state.needs != "verb" or step.words == "of":  # not "a cup is of coffee"
             return False
         others = (
             one for one in untold if one.facts & self._required and verb_of(one.label) != verb_of(step.words)
