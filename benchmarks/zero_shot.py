@@ -51,14 +51,15 @@ def main(
     features = FeatureCache(predictor.settings.network.visual_encoder, CPU)
     features.fill([sample.photo for sample in held_out if sample.photo])
     predicted = list(benchmark_graphs(predictor, held_out, features, "predcls"))
-    recall = measure_recall(train, held_out, predicted)
-    print(f"{len(asked - seen):,} unseen triplet types; {len(predictor.settings.predicates)} predicates")
+    own = predictor.settings.predicates
+    recall = measure_recall(train, held_out, predicted, own)
+    print(f"{len(asked - seen):,} unseen triplet types; {len(own)} predicates")
     print_scores("PredCls", recall, [f"{name}@{cutoff}" for name in ("R", "mR", "zR") for cutoff in (20, 50)])
 
     strange = [_with_only(sample, settings.held_out_objects) for sample in held_out]
     if places := [place for place, sample in enumerate(strange) if sample.graph.relations]:
         truth = [strange[place] for place in places]
-        recall = measure_recall(train, truth, [predicted[place] for place in places])
+        recall = measure_recall(train, truth, [predicted[place] for place in places], own)
         asked_now = [one for sample in truth for one in triplet_types(sample.graph)]
         print_scores(
             f"{len(asked_now):,} relations of object classes held out of training", recall, ["R@50", "mR@50"]

@@ -16,6 +16,7 @@ from small_data import RECIPE, write_small_data
 
 from benchmarks.everyday import names_in
 from benchmarks.mixed import listed_pictures, print_verdicts, unjudged
+from benchmarks.sg2caps import plateau
 from benchmarks.verbs import aucs
 from scenecaps import SceneGraph
 from scenecaps.example import EXAMPLE
@@ -23,6 +24,7 @@ from scenecaps.formats.common.files import read_json
 from scenecaps.formats.common.writing import write_json
 from scenecaps.pretrained.graphs.detr import RANGES
 from scenecaps.pretrained.narration import Sentence
+from scenecaps.training.recipe import Schedule
 
 REPOSITORY = Path(__file__).parents[1]
 ABOVE_0 = r" *[1-9]\d*\.\d+"
@@ -63,6 +65,12 @@ RUNS = [
         "benchmarks.capsgg --data DATA --out OUT --jobs 1 --seeds 1 --epochs 1",
         ["vrd/capsgg, seed 0", "vcoco/subset-detected, seed 0"],
         writes=("tables.md", "scores.png", "equivariance.png"),
+    ),
+    Run(
+        "benchmarks.sg2caps --data OUT --out OUT/runs --seeds 1 --epochs 1",
+        [rf"\| with boxes \| 2 \|{ABOVE_0} \|", r"\| after the second stage \| 2 \|.* [+-]\d+\.\d \["],
+        writes=("runs/cider-0.json",),
+        needs=("trainable",),
     ),
     Run(
         "benchmarks.caption_parts DATA/records.jsonl --data DATA --peer tests/released/c411caa/model",
@@ -297,6 +305,12 @@ def onlookers(small_data, tmp_path):
 
 
 @pytest.fixture
+def trainable(small_data, tmp_path):
+    shutil.copytree(small_data, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "never_train.txt").write_text("0\n")
+
+
+@pytest.fixture
 def pets(tmp_path):
     for name in ("GroceryStoreDataset/dataset", "dreambooth/dataset/cup"):
         (tmp_path / name).mkdir(parents=True)
@@ -388,6 +402,21 @@ def test_every_script_has_a_run():
         if '__name__ == "__main__"' in file.read_text(encoding="utf-8")
     }
     assert scripts == {row.module for row in RUNS if row.prints}
+
+
+def test_training_goes_on_while_the_cost_falls_and_ends_at_its_lowest(monkeypatch):
+    task, rates = SimpleNamespace(network=torch.nn.Linear(1, 1)), []
+
+    def one_epoch(task, schedule, *_):
+        rates.append(schedule.learning_rate)
+        task.network.bias.data.fill_(len(rates))
+
+    monkeypatch.setattr(plateau, "fit", one_epoch)
+    costs = [9, 5, 6, 4, 7, 8, 3, 5, 3]  # before training, and after each epoch
+    schedule = Schedule(epochs=1, batch_size=1, learning_rate=1)
+    assert plateau.train_to_plateau(task, schedule, iter(costs).__next__, None, 50) == costs
+    assert rates == [1] * 5 + [0.1] * 3
+    assert task.network.bias.item() == 6
 
 
 def captioned(text, review=None):

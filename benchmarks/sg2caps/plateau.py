@@ -12,7 +12,7 @@ from scenecaps.training.loop import Task, fit
 from scenecaps.training.recipe import Schedule
 
 RATE_FACTORS = (1.0, 0.1)
-PATIENCE = 2  # epochs
+PATIENCE, LEAST_GAIN = 2, 0.01  # a rate is left after this many epochs that gain less
 
 
 def train_to_plateau(
@@ -26,15 +26,17 @@ def train_to_plateau(
     best = copy.deepcopy(task.network.state_dict())
     for number, factor in enumerate(RATE_FACTORS):
         steady = {"learning_rate": schedule.learning_rate * factor, "seed": schedule.seed * 10 + number}
-        best_epoch = 0
+        last_gain = 0
         with tempfile.TemporaryDirectory() as folder:
             checkpoint = Checkpoint(Path(folder) / "captions.safetensors", run="")
             for epochs in range(1, most_epochs + 1):  # each call resumes, and so trains one epoch more
-                fit(task, schedule.model_copy(update=steady | {"epochs": epochs}), checkpoint, accelerator)
+                length = {"epochs": epochs, "warmup_share": (number == 0) / epochs}  # the very first epoch
+                fit(task, schedule.model_copy(update=steady | length), checkpoint, accelerator)
                 costs.append(cost())
-                if costs[-1] < min(costs[:-1]):
-                    best, best_epoch = copy.deepcopy(task.network.state_dict()), epochs
-                if epochs - best_epoch == PATIENCE:
+                gain = min(costs[:-1]) - costs[-1]
+                best = copy.deepcopy(task.network.state_dict()) if gain > 0 else best
+                last_gain = epochs if gain >= LEAST_GAIN else last_gain
+                if epochs - last_gain == PATIENCE:
                     break
         task.network.load_state_dict(best)
     return costs

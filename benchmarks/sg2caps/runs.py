@@ -21,6 +21,7 @@ from scenecaps.training.captions.self_critical import SelfCriticalTask
 from scenecaps.training.captions.task import CaptionTask
 from scenecaps.training.data import Sample, read_source
 from scenecaps.training.loop import mean_loss
+from scenecaps.training.precision import has_bf16
 from scenecaps.training.recipe import CaptionRecipe, Data, Source, read_recipe
 
 CPU = torch.device("cpu")
@@ -40,7 +41,8 @@ def train_relations(data: Path, out: Path, epochs: int) -> None:
     if not has_part(out, "relations"):
         recipe = read_recipe(RECIPES / "vrd-softmax.toml")
         source = recipe.data.train[0].model_copy(update={"exclude": ["never_train.txt"]})
-        schedule = recipe.training.model_copy(update={"epochs": min(epochs, recipe.training.epochs)})
+        changes = {"epochs": min(epochs, recipe.training.epochs), "bf16": True}  # a process has one precision
+        schedule = recipe.training.model_copy(update=changes)
         run.train(recipe.model_copy(update={"data": Data(train=[source]), "training": schedule}), data, out)
 
 
@@ -49,7 +51,8 @@ def run_once(variant: Variant, seed: int, data: Path, out: Path, epochs: int) ->
     if file.exists():
         return
     train, validation = _pictured(data, None), _pictured(data, "photos/val.txt")
-    task, accelerator = CaptionTask(recipe, train, validation, data, out, CPU), Accelerator(cpu=True)
+    task = CaptionTask(recipe, train, validation, data, out, CPU)
+    accelerator = Accelerator(cpu=True, mixed_precision="bf16" if has_bf16(CPU) else "no")
     if variant.continues:
         assert recipe.cider
         weights = result_file(out, variant.continues, seed).with_suffix(".safetensors")

@@ -19,17 +19,17 @@ class Variant:
     def recipe(self, seed: int) -> CaptionRecipe:
         small = read_recipe(RECIPES / "sg2caps-small.toml")
         assert isinstance(small, CaptionRecipe)
-        steady = {"epochs": 1, "seed": seed, "warmup_share": 0, "rate_drops": [1]}  # plateau.py sets the rate
+        steady = {"epochs": 1, "seed": seed, "rate_drops": [1]}  # plateau.py sets the rate
         changes = {
-            "network": {"width": 128, "attention_width": 64},
+            "network": {"width": 96, "attention_width": 48},
             "assembly": {"boxes": self.boxes},
             "sampling": {"predict_interactions": self.interactions},
         }
         return small.model_copy(
             update={name: getattr(small, name).model_copy(update=some) for name, some in changes.items()}
             | {
-                "training": Schedule(batch_size=64, learning_rate=0.003, weight_decay=0.05, **steady),
-                "cider": CiderSchedule(batch_size=32, learning_rate=0.0003, **steady),
+                "training": Schedule(batch_size=64, learning_rate=0.008, weight_decay=0.05, **steady),
+                "cider": CiderSchedule(batch_size=32, learning_rate=0.0005, **steady),
             }
         )
 

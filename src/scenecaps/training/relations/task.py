@@ -172,7 +172,8 @@ class RelationTask:
         train, validation = self._samples
         predictor = RelationPredictor(self.settings, InTorch(self.network.eval()))
         predicted = benchmark_graphs(predictor, validation, self._features, self._recipe.task)
-        scores = measure_recall(train, validation, predicted).scores()
+        own = self.settings.predicates if self._recipe.data.other_predicates else ()
+        scores = measure_recall(train, validation, predicted, own).scores()
         return {name: value for name, value in scores.items() if value is not None}
 
     def _draw(self, example: Example, rng: random.Random, *, disturb: bool) -> Draw:

@@ -39,10 +39,14 @@ def benchmark_graphs(
 
 
 def measure_recall(
-    train: Sequence[Sample], truth: Sequence[Sample], predicted: Iterable[SceneGraph]
+    train: Sequence[Sample],
+    truth: Sequence[Sample],
+    predicted: Iterable[SceneGraph],
+    predicates: Sequence[str] = (),
 ) -> RelationRecall:
+    """mR is over `predicates`, or else all of training's, which for an open head include its many phrases."""
     seen = SeenTriplets.of(sample.graph for sample in train)
-    recall = RelationRecall(unseen=seen.lacks, predicates=seen.predicates)
+    recall = RelationRecall(unseen=seen.lacks, predicates=predicates or seen.predicates)
     for sample, graph in zip(truth, predicted, strict=True):
         recall.add(sample.graph, graph)
     return recall
