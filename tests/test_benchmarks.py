@@ -68,7 +68,7 @@ RUNS = [
     ),
     Run(
         "benchmarks.sg2caps --data OUT --out OUT/runs --seeds 1 --epochs 1",
-        [rf"\| with boxes \| 2 \|{ABOVE_0} \|", r"\| after the second stage \| 2 \|.* [+-]\d+\.\d \["],
+        [rf"\| with boxes \| 2 \|{ABOVE_0} \|", r"\| after the second stage \| 1 \|.* [+-]\d+\.\d \["],
         writes=("runs/cider-0.json",),
         needs=("trainable",),
     ),

@@ -24,7 +24,7 @@ def table(out: Path, seeds: int) -> Iterator[str]:
     yield f"| the graph | epochs | validation loss | {' | '.join(METRICS)} | CIDEr minus the row above's |"
     yield "| --- " * (len(METRICS) + 4) + "|"
     for variant, runs, above in zip(VARIANTS, rows, [None, *rows], strict=False):
-        epochs = ", ".join(str(len(run["costs"]) - 1) for run in runs)
+        epochs = ", ".join(str(run["epochs"]) for run in runs)
         loss = "" if variant.continues else f"{np.mean([min(run['costs']) for run in runs]):.3f}"
         cells = [summary(runs, metric) for metric in METRICS]
         gain = difference(runs, above, "CIDEr") if above else ""

@@ -19,8 +19,9 @@ from scenecaps.training import run
 from scenecaps.training.captions.graphs import captioned_graphs
 from scenecaps.training.captions.self_critical import SelfCriticalTask
 from scenecaps.training.captions.task import CaptionTask
+from scenecaps.training.checkpoints import Checkpoint
 from scenecaps.training.data import Sample, read_source
-from scenecaps.training.loop import mean_loss
+from scenecaps.training.loop import fit, mean_loss
 from scenecaps.training.precision import has_bf16
 from scenecaps.training.recipe import CaptionRecipe, Data, Source, read_recipe
 
@@ -57,22 +58,30 @@ def run_once(variant: Variant, seed: int, data: Path, out: Path, epochs: int) ->
         assert recipe.cider
         weights = result_file(out, variant.continues, seed).with_suffix(".safetensors")
         safetensors.torch.load_model(task.network, weights)
-        rewarded = SelfCriticalTask(task, recipe.cider)
-        costs = train_to_plateau(
-            rewarded, recipe.cider, lambda: -task.validation_figures()["CIDEr"], accelerator, epochs
+        # A policy's loss says nothing, and CIDEr on so few images is too noisy to stop by.
+        costs, length = [], min(epochs, recipe.cider.epochs)
+        rewarded, cider = (
+            SelfCriticalTask(task, recipe.cider),
+            recipe.cider.model_copy(update={"epochs": length}),
         )
+        fit(rewarded, cider, Checkpoint(out / "checkpoints" / f"{file.stem}.safetensors", ""), accelerator)
     else:
         held_out, task.validation = task.validation, []  # or each epoch would measure them twice
         schedule = recipe.training
         costs = train_to_plateau(
             task, schedule, lambda: mean_loss(task, held_out, schedule, accelerator), accelerator, epochs
         )
+        length = len(costs) - 1
     safetensors.torch.save_model(task.network, str(file.with_suffix(".safetensors")))
-    result = _tested(task, recipe, data, out) | {"costs": costs, "training_images": len(task.images)}
+    result = _tested(task, recipe, data, out) | {
+        "costs": costs,
+        "epochs": length,
+        "training_images": len(task.images),
+    }
     with replacing(file) as scratch:
         scratch.write_text(json.dumps(result), encoding="utf-8")
     print(
-        f"{variant.name}, seed {seed}: {len(costs) - 1} epochs, {time.process_time() - start:.0f} s",
+        f"{variant.name}, seed {seed}: {length} epochs, {time.process_time() - start:.0f} s",
         flush=True,
     )
 

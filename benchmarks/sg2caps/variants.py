@@ -29,7 +29,9 @@ class Variant:
             update={name: getattr(small, name).model_copy(update=some) for name, some in changes.items()}
             | {
                 "training": Schedule(batch_size=64, learning_rate=0.008, weight_decay=0.05, **steady),
-                "cider": CiderSchedule(batch_size=32, learning_rate=0.0005, **steady),
+                "cider": CiderSchedule(
+                    epochs=8, batch_size=32, learning_rate=0.0005, baseline="mean", seed=seed
+                ),
             }
         )
 
