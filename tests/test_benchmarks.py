@@ -305,7 +305,8 @@ def onlookers(small_data, tmp_path):
 
 
 @pytest.fixture
-def trainable(small_data, tmp_path):
+def trainable(small_data, tmp_path, monkeypatch):
+    monkeypatch.setattr("scenecaps.models.captions.vocabulary.closing_words", lambda _, words: words[-1:])
     shutil.copytree(small_data, tmp_path, dirs_exist_ok=True)
     (tmp_path / "never_train.txt").write_text("0\n")
 

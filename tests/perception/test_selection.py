@@ -85,6 +85,14 @@ def test_a_broader_word_without_a_box_is_no_second_thing():
     assert scene.labels() == ["dog"]
 
 
+def test_a_crowd_is_no_second_thing_beside_its_people():
+    scene = Scene()
+    scene.thing("crowd", LEFT)
+    assert scene.labels() == ["crowd"]
+    scene.thing("person", RIGHT, 0.9)
+    assert scene.labels() == ["person"]
+
+
 def test_a_doubtful_name_is_better_than_none_unless_the_picture_has_a_kind():
     scene = Scene()
     scene.thing("otter", LEFT, score=0.3)

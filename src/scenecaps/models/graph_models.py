@@ -105,7 +105,9 @@ class GraphModels:
         # CAPSGG leaves alone the pairs that it is shown as joined.
         shown = [graph.model_copy(update={"relations": list(graph.relations)}) for graph in graphs]
         if self.interactions:
-            actions = self.interactions.actions_of_all(graphs, grids_for(self.interactions, photos))
+            actions = self.interactions.actions_of_all(
+                graphs, grids_for(self.interactions, photos), self.limits
+            )
             for graph, found in zip(graphs, actions, strict=True):
                 found.add_to(graph)
             shown = shown if self.interactions.settings.output.keep_relations else list(graphs)

@@ -13,6 +13,7 @@ class Limits(NamedTuple):
     max_objects: int = detector.MAX_OBJECTS
     min_relation_score: float = 0.0  # 0 leaves the relation model its own threshold
     max_relations: int = FEW_RELATIONS
+    min_interaction_score: float = 0.0  # 0 leaves the interaction model its own threshold
 
     @classmethod
     def of(cls, assembly: Assembly) -> Self:

@@ -11,7 +11,7 @@ from scenecaps.language.lexicon import lexicon
 from scenecaps.language.phrases import is_preposition, look_of
 from scenecaps.language.setting import sort_of
 from scenecaps.models.captions.account import MAIN, TOLD
-from scenecaps.perception.claims import Claim, Claims, Thing, are_akin, entry_of, lineage_of
+from scenecaps.perception.claims import Claim, Claims, Thing, are_akin, entry_of, is_person, lineage_of
 from scenecaps.perception.witnesses.narrator import Reading
 
 KEPT = 0.5  # a claim that is likelier true than false
@@ -64,6 +64,8 @@ def select(claims: Claims, readings: Sequence[Reading], kind: str | None = None)
     fitting = [one for one in fitting if not (kind and lexicon().has_flag("noun", one.words, "picture"))]
     unsaid = {one for one in fitting if lead and one.target and one not in account}
     likely = [one for one in fitting if one.score >= (TOLD if one in unsaid else KEPT) or one.own_score]
+    if any(one.kind == "name" and is_person(one.words) for one in likely):  # "a crowd" would name them twice
+        likely = [one for one in likely if one in account or one.words not in closed.PEOPLE_TOGETHER]
     likely = likely or sorted((one for one in fitting if one.kind == "name"), key=merit)[-1:] * (not kind)
     related = {one.target for one in likely if one in account and one.score >= MAIN} | {*order[:1]}
     names: dict[Thing, Claim] = {}

@@ -12,6 +12,7 @@ from scenecaps.language.lexicon import lexicon
 from scenecaps.language.relabelling import with_known_labels
 from scenecaps.models.interactions.selection import Actions, best_targets, select_actions
 from scenecaps.models.interactions.settings import InteractionSettings
+from scenecaps.models.limits import USUAL, Limits
 from scenecaps.models.predictor import Predictor
 from scenecaps.models.relations.scene import Scene, batch_of
 from scenecaps.models.runtimes import Network
@@ -63,10 +64,11 @@ class InteractionPredictor(Predictor):
         return sorted(scores, key=lambda position: -scores[position])[:MAX_PEOPLE]
 
     def actions_of_all(
-        self, graphs: Sequence[SceneGraph], grids: Sequence[np.ndarray | None]
+        self, graphs: Sequence[SceneGraph], grids: Sequence[np.ndarray | None], limits: Limits = USUAL
     ) -> list[Actions]:
         """The actions worth showing, beside those that each graph has already."""
         output = self.settings.output
+        output = output.model_copy(update={"min_score": limits.min_interaction_score or output.min_score})
         scored = self.score_all(graphs, grids, min(output.min_score, output.min_attribute_score))
         return [
             select_actions(graph, found, output, self.settings.calibration)

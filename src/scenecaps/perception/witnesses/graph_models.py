@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from scenecaps.perception.claims import Claim, Claims, Thing, Witness, class_of,
 from scenecaps.perception.grounding import Grounder
 from scenecaps.pretrained.encoders import Grids
 
-PROPOSED = 0.3
+PROPOSED, PROPOSED_ACTION = 0.3, 0.2
 ASKED_PAIRS = 3  # for which a user's predicate is looked into
 SAME_AGE = {"child": ("child", "boy", "girl", "baby"), "toddler": ("child", "boy", "girl", "baby")}
 
@@ -114,7 +115,11 @@ class ModelsView:
         claims = self._claims
         things = [one for one in self._things if one.names]
         graph = self._graph(things)
-        self._models.add_predictions([graph], [self._grids])
+        # The scorer judges what is proposed, so the model that it was fitted to may be less sure.
+        limits = self._models.limits._replace(
+            min_interaction_score=PROPOSED_ACTION * ("interactions" not in self._own)
+        )
+        replace(self._models, limits=limits).add_predictions([graph], [self._grids])
         for edge in graph.relations:
             witness: Witness = "interactions" if edge.source == "interaction" else "relations"
             claim = claims.propose(
